@@ -1,0 +1,1 @@
+//! Runs kernmux-codegen as a child process, and describes the binaries that it makes.

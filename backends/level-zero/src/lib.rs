@@ -1,0 +1,1 @@
+//! The level-zero backend of kernmux.

@@ -1,0 +1,1 @@
+//! The xrt backend as a loadable plugin.

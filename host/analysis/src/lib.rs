@@ -1,0 +1,1 @@
+//! Statistics, comparisons, traces and HTML pages for kernmux reports.

@@ -1,0 +1,3 @@
+//! The `kernmux` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The plugin registry, safe devices and command buffers, compilers and the binary cache.

@@ -1,0 +1,1 @@
+//! Safe traits and one export macro for writing a kernmux plugin.
