@@ -1,0 +1,58 @@
+# make demo | test | install [PREFIX=DIR] | dist | lint | e2e [ARGS=FILTER]
+
+PREFIX ?= $(HOME)/.local
+PROFILE ?= release
+PLUGINS ?= cpu xrt level-zero opencl cuda
+CARGO ?= cargo
+CARGO_FLAGS ?= --locked
+
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+BUILT := $(TARGET)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+PYTHON_TOOLS := $(TARGET)/python
+ROOT = $(DESTDIR)$(PREFIX)
+HEADERS = $(wildcard sdk/*/include/*.h host/*/include/*.h)
+PYTHON_FILES = $(shell git ls-files '*.py')
+
+export PATH := $(PATH):$(PYTHON_TOOLS)/bin
+
+.PHONY: demo build install test e2e lint
+
+demo:
+	@$(MAKE) --no-print-directory install PLUGINS=cpu PREFIX="$(TARGET)/demo"
+	"$(TARGET)/demo/bin/kernmux" run docs/examples/saxpy/recipe.json docs/examples/saxpy/profile.json
+
+# An install loads every backend as a plugin, so the CPU backend is not linked in as well.
+build:
+	@scripts/setup build
+	$(CARGO) build $(CARGO_FLAGS) --profile $(PROFILE) --no-default-features --features kernmux/codegen \
+		-p kernmux $(PLUGINS:%=-p kernmux-%-plugin)
+
+install: build
+	@install -d "$(ROOT)/bin" "$(ROOT)/lib/kernmux" "$(ROOT)/include"
+	@install "$(BUILT)/kernmux" "$(BUILT)/kernmux-codegen" "$(ROOT)/bin"
+	@for name in $(subst -,_,$(PLUGINS)); do \
+		install -m 644 "$(BUILT)/libkernmux_$${name}_plugin.so" "$(ROOT)/lib/kernmux/libkernmux_$$name.so" || exit; \
+	done
+	@for header in $(HEADERS); do install -m 644 $$header "$(ROOT)/include" || exit; done
+	@echo "installed $(ROOT)/bin/kernmux"
+
+# The end-to-end tests run on an optimised install, as users get it.
+test:
+	@scripts/setup build test
+	@scripts/setup-python "$(PYTHON_TOOLS)"
+	@$(MAKE) --no-print-directory install PREFIX="$(TARGET)/stage"
+	KERNMUX_TEST_PREFIX="$(TARGET)/stage" $(CARGO) test $(CARGO_FLAGS) --workspace --no-fail-fast
+
+# Only the end-to-end tests, on an unoptimised install.
+e2e:
+	PLUGINS="$(PLUGINS)" $(CARGO) test -p kernmux-e2e -- $(ARGS)
+
+lint:
+	@scripts/setup build test
+	@scripts/setup-python "$(PYTHON_TOOLS)"
+	$(CARGO) fmt --all --check
+	$(CARGO) check $(CARGO_FLAGS) -p kernmux --no-default-features
+	$(CARGO) clippy $(CARGO_FLAGS) --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS="-D warnings" $(CARGO) doc $(CARGO_FLAGS) --workspace --no-deps --lib
+	$(if $(PYTHON_FILES),"$(PYTHON_TOOLS)/bin/ruff" check $(PYTHON_FILES))
+	$(if $(PYTHON_FILES),"$(PYTHON_TOOLS)/bin/mypy" --ignore-missing-imports --explicit-package-bases $(PYTHON_FILES))

@@ -1,0 +1,11 @@
+//! End-to-end tests: one module for each area, in one program so that they link once.
+
+mod install;
+
+fn main() -> std::process::ExitCode {
+    #[rustfmt::skip]
+    let areas = [
+        install::trials(),
+    ];
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), areas.into_iter().flatten().collect()).exit_code()
+}
