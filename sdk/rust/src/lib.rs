@@ -1,1 +1,16 @@
 //! Safe traits and one export macro for writing a kernmux plugin.
+//!
+//! A backend implements [`Backend`], [`Device`] and [`Commands`]; a compiler implements [`Compiler`]. The host has
+//! validated every argument and keeps objects alive while they are in use, so an implementation can stay thin.
+
+mod backend;
+mod command;
+mod compiler;
+mod error;
+
+pub use backend::*;
+pub use command::*;
+pub use compiler::*;
+pub use error::*;
+pub use kernmux_abi as abi;
+pub use kernmux_abi::{Direction, ImageDesc, MemoryKind, NdRange, Sampler, Span, Status, json};

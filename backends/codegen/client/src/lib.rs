@@ -1,1 +1,3 @@
 //! Runs kernmux-codegen as a child process, and describes the binaries that it makes.
+
+pub mod cpu_binary;

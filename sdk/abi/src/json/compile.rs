@@ -1,0 +1,128 @@
+//! What a compiler offers, is asked, and answers.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Machine, Shape, Signature};
+
+/// The names of what compilers read and write. A vendor may add its own.
+pub mod format {
+    /// OpenCL C source.
+    pub const OPENCL_C: &str = "opencl-c";
+    /// A SPIR-V module.
+    pub const SPIRV: &str = "spirv";
+    /// LLVM bitcode for `spir64`.
+    pub const LLVM: &str = "llvm";
+    /// C for Metal source.
+    pub const CM: &str = "cm";
+    /// CUDA C++ source.
+    pub const CUDA: &str = "cuda";
+    /// PTX text.
+    pub const PTX: &str = "ptx";
+    /// What the target's runtime loads.
+    pub const BINARY: &str = "binary";
+}
+
+/// One compiler. A cross compiler is one whose `machine` no device runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CompilerInfo {
+    /// What users type for it, such as `cpu:aarch64`.
+    pub target: String,
+    /// One line for listings.
+    pub description: String,
+    /// What its binaries need.
+    pub machine: Machine,
+    /// The [`format`]s that it reads. The host finds another compiler to get there from others.
+    pub inputs: Vec<String>,
+    /// The [`format`]s that it writes.
+    pub outputs: Vec<String>,
+    /// If it can specialise: the format, among both its inputs and its outputs, in which a program waits for shapes.
+    pub deferred_format: Option<String>,
+    /// It runs several work-items on SIMD lanes.
+    pub vectorizable: bool,
+    /// It can turn copies into DMA.
+    pub dma_optimizable: bool,
+    /// It can use vectors whose length is known only at run time.
+    pub scalable_vectors: bool,
+    /// The options that it adds to OpenCL's.
+    pub options: Vec<Described>,
+    /// The stages at which it can take a snapshot, in order.
+    pub stages: Vec<Described>,
+    /// Changes whenever the same request could give another result. Without one, nothing is cached.
+    pub fingerprint: Option<String>,
+}
+
+/// An option or a stage.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Described {
+    /// As typed. An option that takes a value ends in `=`.
+    pub name: String,
+    /// One line about it.
+    pub help: String,
+}
+
+/// One input of a compilation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct InputInfo {
+    /// Its name in messages.
+    pub name: String,
+    /// Its [`format`].
+    pub format: String,
+    /// Where `#include "..."` looks first.
+    pub folder: Option<PathBuf>,
+}
+
+/// One compilation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CompileRequest {
+    /// The compiler's `target`.
+    pub target: String,
+    /// What to compile and link.
+    pub inputs: Vec<InputInfo>,
+    /// The [`format`] wanted.
+    pub output: String,
+    /// Options, one word each. Every step of a chain gets them all.
+    pub options: Vec<String>,
+    /// The folder against which paths in options resolve, and which an artifact named there may not leave.
+    pub folder: Option<PathBuf>,
+    /// The variants that a binary should hold. With none, it holds every kernel, unspecialised, under its own name.
+    pub shapes: Vec<Shape>,
+    /// The stages to take snapshots at.
+    pub snapshots: Vec<String>,
+}
+
+/// What a compiler says about its product.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CompileReport {
+    /// The kernels of the program, if the compiler knows them.
+    pub signatures: Option<Vec<Signature>>,
+    /// For each shape of the request, the name under which the binary holds that variant.
+    pub variants: Vec<String>,
+    /// Warnings.
+    pub log: String,
+    /// How each kernel was optimised, or why not.
+    pub remarks: Vec<Remark>,
+    /// The other files that the result depends on: those read, and those whose absence mattered.
+    pub dependencies: Vec<PathBuf>,
+    /// The text of each snapshot, by stage.
+    pub snapshots: BTreeMap<String, String>,
+}
+
+/// A note on one kernel.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Remark {
+    /// The kernel's name.
+    pub kernel: String,
+    /// The source line that it is about, if any.
+    pub line: Option<u32>,
+    /// The note.
+    pub message: String,
+}
