@@ -1,0 +1,83 @@
+//! What the compiler offers, as data, so that a plugin can list it without starting a process.
+
+use std::path::Path;
+
+use kernmux_sdk::json::{CompilerInfo, Described, Machine, format};
+
+/// The target whose binaries are SPIR-V modules.
+pub const SPIRV_TARGET: &str = "spirv";
+
+/// The OpenCL extensions that kernels may use, on every target.
+pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_3d_image_writes",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_subgroups",
+];
+
+/// Names, each with one line about it.
+pub type Entries = &'static [(&'static str, &'static str)];
+
+/// The snapshot stages before a target takes over, in order.
+pub const SHARED_STAGES: Entries = &[
+    ("front-end", "LLVM IR of the linked inputs"),
+    ("markers", "with mid-end markers"),
+    ("builtins", "with the builtins that it calls"),
+    ("inlined", "each kernel as one function"),
+];
+
+/// The snapshot stages of the CPU targets that follow those.
+pub const CPU_STAGES: Entries = &[];
+
+/// The options of every target that makes machine code, beyond OpenCL's.
+pub const SHARED_OPTIONS: Entries = &[("-fspec-constant=", "ID=VALUE: sets a SPIR-V specialisation constant")];
+
+/// The further options of the CPU targets.
+pub const CPU_OPTIONS: Entries = &[
+    ("-cl-wfv=", "never, auto or always: whether to run work-items on SIMD lanes"),
+    ("-fvector-width=", "how many work-items run at once: a power of two"),
+];
+
+/// A compiler that `program` implements, for a target that makes machine code. `stages` and `options` are its own.
+pub fn compiler(program: &Path, target: &str, machine: Machine, stages: Entries, options: Entries) -> CompilerInfo {
+    CompilerInfo {
+        target: target.to_owned(),
+        machine,
+        inputs: names(&[format::OPENCL_C, format::SPIRV, format::LLVM]),
+        outputs: names(&[format::BINARY, format::LLVM]),
+        deferred_format: Some(format::LLVM.to_owned()),
+        options: described(&[SHARED_OPTIONS, options]),
+        stages: described(&[SHARED_STAGES, stages]),
+        fingerprint: Some(crate::fingerprint(program)),
+        ..CompilerInfo::default()
+    }
+}
+
+/// The compiler to SPIR-V that `program` implements.
+pub fn spirv_compiler(program: &Path) -> CompilerInfo {
+    CompilerInfo {
+        target: SPIRV_TARGET.to_owned(),
+        description: "SPIR-V for OpenCL and Level Zero drivers".to_owned(),
+        machine: Machine { architecture: "spirv64".to_owned(), features: Vec::new() },
+        inputs: names(&[format::OPENCL_C, format::LLVM]),
+        outputs: names(&[format::SPIRV, format::BINARY]),
+        stages: described(&[&SHARED_STAGES[..1]]),
+        fingerprint: Some(crate::fingerprint(program)),
+        ..CompilerInfo::default()
+    }
+}
+
+fn names(formats: &[&str]) -> Vec<String> {
+    formats.iter().map(|&name| name.to_owned()).collect()
+}
+
+fn described(lists: &[Entries]) -> Vec<Described> {
+    lists.concat().into_iter().map(|(name, help)| Described { name: name.to_owned(), help: help.to_owned() }).collect()
+}
