@@ -17,6 +17,7 @@ mod compiler;
 mod image;
 pub mod json;
 mod plugin;
+mod profiler;
 mod runtime;
 
 pub use base::*;
@@ -24,4 +25,5 @@ pub use command::*;
 pub use compiler::*;
 pub use image::*;
 pub use plugin::*;
+pub use profiler::*;
 pub use runtime::*;

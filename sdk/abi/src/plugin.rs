@@ -38,6 +38,8 @@ impl InterfaceId {
     pub const COMPILER_V1: InterfaceId = InterfaceId(3);
     /// [`ImagesV1`](crate::ImagesV1).
     pub const IMAGES_V1: InterfaceId = InterfaceId(4);
+    /// [`ProfilerV1`](crate::ProfilerV1).
+    pub const PROFILER_V1: InterfaceId = InterfaceId(5);
 }
 
 /// What the host offers a plugin.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kernmux_abi::json::{DeviceInfo, ExecutableInfo, ExecutableOptions, KernelInfo, ListOptions};
-use kernmux_abi::{Direction, ImageDesc, MemoryKind, Span};
+use kernmux_abi::{Cost, Direction, Event, EventCount, ImageDesc, MemoryKind, Span};
 
-use crate::{Argument, Command, Error, Result};
+use crate::{Argument, Command, Error, Profiler, Result, TransferProfiler};
 
 /// Finds and opens devices.
 pub trait Backend: 'static {
@@ -112,6 +112,11 @@ pub trait Device: Sized + Send + Sync + 'static {
 
     /// Prepares commands, of which there is at least one, to be run many times with their effects in order.
     fn create_commands(&self, commands: Vec<Command<Self>>, options: &ListOptions) -> Result<Self::Commands>;
+
+    /// Its counters.
+    fn profiler(&self) -> &dyn Profiler {
+        &TransferProfiler("bytes read, written and flushed by the host")
+    }
 }
 
 /// A prepared command list. It is never changed, submitted or dropped while in flight.
@@ -136,6 +141,15 @@ pub trait Commands<D: Device>: Send + 'static {
     /// Fills in one span for each command of a timed list, from its last completed run.
     fn read_spans(&mut self, _device: &D, _spans: &mut [Span]) -> Result<()> {
         Err(Error::unsupported("this backend does not time commands"))
+    }
+
+    /// Fills in what the device's own counters gave for each command of a timed list, in its last completed run.
+    /// The costs arrive unmeasured.
+    fn read_costs(&mut self, _device: &D, _costs: &mut [Cost]) {}
+
+    /// Copies as many of the last completed run's events as fit, from a list that has an `event_limit`.
+    fn read_events(&mut self, _device: &D, _events: &mut [Event]) -> EventCount {
+        EventCount::default()
     }
 }
 

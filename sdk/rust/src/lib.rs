@@ -7,6 +7,7 @@ mod backend;
 mod command;
 mod compiler;
 mod error;
+mod profiler;
 
 pub use backend::*;
 pub use command::*;
@@ -14,3 +15,4 @@ pub use compiler::*;
 pub use error::*;
 pub use kernmux_abi as abi;
 pub use kernmux_abi::{Direction, ImageDesc, MemoryKind, NdRange, Sampler, Span, Status, json};
+pub use profiler::*;

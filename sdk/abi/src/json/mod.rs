@@ -3,12 +3,14 @@
 
 mod compile;
 mod device;
+mod metrics;
 mod options;
 mod shape;
 mod signature;
 
 pub use compile::*;
 pub use device::*;
+pub use metrics::*;
 pub use options::*;
 pub use shape::*;
 pub use signature::*;

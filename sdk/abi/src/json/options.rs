@@ -19,6 +19,8 @@ pub struct ExecutableOptions {
 pub struct ListOptions {
     /// Record when each command runs, for `read_spans`.
     pub timed: bool,
+    /// In a timed list, also keep up to this many of each run's events, for `read_events`.
+    pub event_limit: u64,
     /// Spin while waiting, and never sleep.
     pub poll: bool,
     /// Send this many launches or more as one batch; 0 is never, and `None` leaves it to the backend.
