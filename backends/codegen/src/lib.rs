@@ -1,5 +1,7 @@
 //! The kernel compiler: OpenCL C and SPIR-V to vectorised CPU code and PTX.
 
+mod llvm;
+
 /// The `kernmux-codegen` program.
 pub fn main() -> std::process::ExitCode {
     eprintln!("kernmux-codegen: no request is implemented");

@@ -1,0 +1,211 @@
+//! The methods of values that are instructions.
+
+use llvm_sys::core::*;
+
+use super::{AtomicOp, Block, Function, IntPredicate, Opcode, Ordering, Type, Value, context};
+
+impl Value {
+    /// Of an instruction or a constant expression; `None` for any other value.
+    pub fn opcode(self) -> Option<Opcode> {
+        if self.is_instruction() {
+            return Some(ffi!(LLVMGetInstructionOpcode(self.0)));
+        }
+        (!ffi!(LLVMIsAConstantExpr(self.0)).is_null()).then(|| ffi!(LLVMGetConstOpcode(self.0)))
+    }
+
+    /// Whether it is an instruction with this opcode.
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.is_instruction() && self.opcode() == Some(opcode)
+    }
+
+    pub fn is_cast(self) -> bool {
+        !ffi!(LLVMIsACastInst(self.0)).is_null()
+    }
+
+    pub fn is_binary(self) -> bool {
+        !ffi!(LLVMIsABinaryOperator(self.0)).is_null()
+    }
+
+    pub fn is_terminator(self) -> bool {
+        !ffi!(LLVMIsATerminatorInst(self.0)).is_null()
+    }
+
+    pub fn block(self) -> Block {
+        Block(ffi!(LLVMGetInstructionParent(self.0)))
+    }
+
+    /// The next instruction of its block.
+    pub fn next(self) -> Option<Value> {
+        Value::new(ffi!(LLVMGetNextInstruction(self.0)))
+    }
+
+    /// Deletes an instruction that nothing uses.
+    pub fn erase(self) {
+        ffi!(LLVMInstructionEraseFromParent(self.0));
+    }
+
+    /// Its source line, if the module has line information.
+    pub fn line(self) -> Option<u32> {
+        Some(ffi!(LLVMGetDebugLocLine(self.0))).filter(|&line| line != 0)
+    }
+
+    /// Removes metadata of one kind, such as `dbg` or `range`.
+    pub fn drop_metadata(self, kind: &str) {
+        let id = ffi!(LLVMGetMDKindIDInContext(context(), kind.as_ptr().cast(), kind.len() as u32));
+        ffi!(LLVMSetMetadata(self.0, id, std::ptr::null_mut()));
+    }
+
+    /// Of an `icmp`.
+    pub fn predicate(self) -> IntPredicate {
+        ffi!(LLVMGetICmpPredicate(self.0))
+    }
+
+    fn can_wrap(self) -> bool {
+        [Opcode::LLVMAdd, Opcode::LLVMSub, Opcode::LLVMMul, Opcode::LLVMShl, Opcode::LLVMTrunc]
+            .iter()
+            .any(|&opcode| self.is(opcode))
+    }
+
+    /// Whether it is marked `nsw`.
+    pub fn no_signed_wrap(self) -> bool {
+        self.can_wrap() && ffi!(LLVMGetNSW(self.0)) != 0
+    }
+
+    /// Whether it is marked `nuw`.
+    pub fn no_unsigned_wrap(self) -> bool {
+        self.can_wrap() && ffi!(LLVMGetNUW(self.0)) != 0
+    }
+
+    /// Sets `nsw` and `nuw`, if this value can have them.
+    pub fn without_wrap(self, signed: bool, unsigned: bool) -> Value {
+        if self.can_wrap() {
+            ffi!(LLVMSetNSW(self.0, signed.into()));
+            ffi!(LLVMSetNUW(self.0, unsigned.into()));
+        }
+        self
+    }
+
+    /// Whether it is an `or disjoint`, which is an addition.
+    pub fn is_disjoint_or(self) -> bool {
+        self.is(Opcode::LLVMOr) && ffi!(LLVMGetIsDisjoint(self.0)) != 0
+    }
+
+    /// Whether it is a `zext nneg`, which is a `sext` too.
+    pub fn is_non_negative_extension(self) -> bool {
+        self.is(Opcode::LLVMZExt) && ffi!(LLVMGetNNeg(self.0)) != 0
+    }
+
+    fn has_fast_math(self) -> bool {
+        self.is_instruction() && ffi!(LLVMCanValueUseFastMathFlags(self.0)) != 0
+    }
+
+    /// Takes the wrap and fast-math flags of `original`, where both can have them.
+    pub fn with_flags_of(self, original: Value) -> Value {
+        if self.has_fast_math() && original.has_fast_math() {
+            ffi!(LLVMSetFastMathFlags(self.0, LLVMGetFastMathFlags(original.0)));
+        }
+        self.without_wrap(original.no_signed_wrap(), original.no_unsigned_wrap())
+    }
+
+    /// Whether it is a volatile access.
+    pub fn is_volatile(self) -> bool {
+        (self.is(Opcode::LLVMLoad) || self.is(Opcode::LLVMStore)) && ffi!(LLVMGetVolatile(self.0)) != 0
+    }
+
+    /// Whether it is an atomic access or a fence.
+    pub fn is_atomic(self) -> bool {
+        self.is_instruction() && ffi!(LLVMIsAtomic(self.0)) != 0
+    }
+
+    /// Of an atomic access other than `cmpxchg`.
+    pub fn ordering(self) -> Ordering {
+        ffi!(LLVMGetOrdering(self.0))
+    }
+
+    /// Of an `atomicrmw`.
+    pub fn atomic_op(self) -> AtomicOp {
+        ffi!(LLVMGetAtomicRMWBinOp(self.0))
+    }
+
+    /// The pointer that a load, a store or an atomic operation goes through.
+    pub fn address(self) -> Option<Value> {
+        match self.opcode()? {
+            Opcode::LLVMLoad | Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg => Some(self.operand(0)),
+            Opcode::LLVMStore => Some(self.operand(1)),
+            _ => None,
+        }
+    }
+
+    /// What a load or a store moves.
+    pub fn accessed_type(self) -> Type {
+        if self.is(Opcode::LLVMStore) { self.operand(0).ty() } else { self.ty() }
+    }
+
+    /// Of an `alloca`.
+    pub fn allocated_type(self) -> Type {
+        Type(ffi!(LLVMGetAllocatedType(self.0)))
+    }
+
+    /// What a `getelementptr` steps through.
+    pub fn source_type(self) -> Type {
+        Type(ffi!(LLVMGetGEPSourceElementType(self.0)))
+    }
+
+    /// The path of an `extractvalue` or `insertvalue`.
+    pub fn indices(self) -> Vec<u32> {
+        ffi!(std::slice::from_raw_parts(LLVMGetIndices(self.0), LLVMGetNumIndices(self.0) as usize)).to_vec()
+    }
+
+    /// Of a `shufflevector`; `None` is a poison element.
+    pub fn shuffle_mask(self) -> Vec<Option<usize>> {
+        let length = ffi!(LLVMGetNumMaskElements(self.0));
+        (0..length).map(|index| usize::try_from(ffi!(LLVMGetMaskValue(self.0, index))).ok()).collect()
+    }
+
+    /// The function that a call names; `None` for any other value.
+    pub fn callee(self) -> Option<Function> {
+        let called = self.is(Opcode::LLVMCall).then(|| ffi!(LLVMGetCalledValue(self.0)))?;
+        Value::new(ffi!(LLVMIsAFunction(called))).map(Function)
+    }
+
+    /// Whether it is a call of the function with this name.
+    pub fn calls(self, name: &str) -> bool {
+        self.callee().is_some_and(|callee| callee.name() == name)
+    }
+
+    /// The intrinsic that a call names, without `llvm.` or its types: `smin`, `uadd.sat`.
+    pub fn intrinsic(self) -> Option<String> {
+        self.callee()?.intrinsic()
+    }
+
+    /// The arguments of a call; of any other instruction, its operands.
+    pub fn arguments(self) -> Vec<Value> {
+        let mut operands = self.operands();
+        if self.is(Opcode::LLVMCall) {
+            operands.truncate(ffi!(LLVMGetNumArgOperands(self.0)) as usize);
+        }
+        operands
+    }
+
+    /// Of a phi.
+    pub fn incoming(self) -> Vec<(Value, Block)> {
+        let pair = |at| (Value(ffi!(LLVMGetIncomingValue(self.0, at))), Block(ffi!(LLVMGetIncomingBlock(self.0, at))));
+        (0..ffi!(LLVMCountIncoming(self.0))).map(pair).collect()
+    }
+
+    /// Of a phi.
+    pub fn add_incoming(self, mut value: Value, mut from: Block) {
+        ffi!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
+    }
+
+    /// The condition of a branch that has one.
+    pub fn condition(self) -> Option<Value> {
+        let conditional = self.is(Opcode::LLVMBr) && ffi!(LLVMIsConditional(self.0)) != 0;
+        conditional.then(|| Value(ffi!(LLVMGetCondition(self.0))))
+    }
+
+    /// Of a terminator.
+    pub fn set_successor(self, index: usize, block: Block) {
+        ffi!(LLVMSetSuccessor(self.0, index as u32, block.0));
+    }
+}
