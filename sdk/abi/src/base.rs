@@ -82,6 +82,18 @@ pub struct Sink {
     pub write: unsafe extern "C" fn(context: *mut c_void, bytes: Bytes),
 }
 
+impl Sink {
+    /// A sink that appends to `bytes`, without keeping them alive or borrowed.
+    #[inline]
+    pub fn into_vec(bytes: &mut Vec<u8>) -> Sink {
+        unsafe extern "C" fn append(context: *mut c_void, bytes: Bytes) {
+            // SAFETY: the context is the vector, which outlives the call that was given the sink.
+            unsafe { (*context.cast::<Vec<u8>>()).extend_from_slice(bytes.as_slice()) }
+        }
+        Sink { context: std::ptr::from_mut(bytes).cast(), write: append }
+    }
+}
+
 /// An object of the backend's: a device, buffer, image, executable, kernel or command list. Null is no object.
 pub type Handle = *mut c_void;
 

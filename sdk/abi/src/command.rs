@@ -74,6 +74,11 @@ pub struct Launch {
     pub argument_count: usize,
     /// Empty, or JSON: [`LaunchOptions`](crate::json::LaunchOptions).
     pub options: Bytes,
+    /// Null, or a cell that a backend may store `tag` in, atomically, as the launch starts. A supervisor reads it to
+    /// name the launch that faulted or hangs. It lasts as long as the process.
+    pub progress: *mut u32,
+    /// What to store there.
+    pub tag: u32,
 }
 
 /// Says which fields of an [`Argument`] count.

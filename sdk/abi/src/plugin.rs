@@ -40,6 +40,19 @@ impl InterfaceId {
     pub const IMAGES_V1: InterfaceId = InterfaceId(4);
     /// [`ProfilerV1`](crate::ProfilerV1).
     pub const PROFILER_V1: InterfaceId = InterfaceId(5);
+
+    /// The layout of this table as this crate was compiled, if it knows the id.
+    pub fn layout(self) -> Option<&'static TypeLayout> {
+        Some(match self {
+            InterfaceId::HOST_V1 => HostV1::LAYOUT,
+            InterfaceId::PLUGIN_V1 => PluginV1::LAYOUT,
+            InterfaceId::RUNTIME_V1 => crate::RuntimeV1::LAYOUT,
+            InterfaceId::COMPILER_V1 => crate::CompilerV1::LAYOUT,
+            InterfaceId::IMAGES_V1 => crate::ImagesV1::LAYOUT,
+            InterfaceId::PROFILER_V1 => crate::ProfilerV1::LAYOUT,
+            _ => return None,
+        })
+    }
 }
 
 /// What the host offers a plugin.

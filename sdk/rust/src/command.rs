@@ -2,6 +2,7 @@
 
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use kernmux_abi::json::LaunchOptions;
 use kernmux_abi::{NdRange, Sampler};
@@ -52,6 +53,25 @@ pub struct Launch<D: Device> {
     pub arguments: Vec<Argument<D>>,
     /// Settings that few backends need.
     pub options: LaunchOptions,
+    /// To be reported as the launch starts, by a backend that knows when that is.
+    pub progress: Progress,
+}
+
+/// Tells a supervisor which launch is running, so that it can name the one that faults or hangs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    pub(crate) cell: Option<&'static AtomicU32>,
+    pub(crate) tag: u32,
+}
+
+impl Progress {
+    /// Says that this launch starts now. It costs one store.
+    #[inline]
+    pub fn report(&self) {
+        if let Some(cell) = self.cell {
+            cell.store(self.tag, Ordering::Relaxed);
+        }
+    }
 }
 
 /// What one parameter of a kernel receives.
