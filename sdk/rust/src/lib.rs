@@ -14,6 +14,8 @@ mod profiler;
 #[doc(hidden)]
 pub mod shim;
 
+pub mod vendor;
+
 pub use backend::*;
 pub use command::*;
 pub use compiler::*;

@@ -111,6 +111,8 @@ pub struct CompileReport {
     pub remarks: Vec<Remark>,
     /// The other files that the result depends on: those read, and those whose absence mattered.
     pub dependencies: Vec<PathBuf>,
+    /// The compiler cannot tell all of its dependencies, so the result must not be cached.
+    pub uncacheable: bool,
     /// The text of each snapshot, by stage.
     pub snapshots: BTreeMap<String, String>,
 }
