@@ -1,0 +1,135 @@
+//! Command lists: their steps run in order, on whichever thread runs the list and on the pool.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use kernmux_sdk::json::ListOptions;
+use kernmux_sdk::{Argument, Command, Commands, Error, Result, Span};
+
+use crate::pool::Pool;
+use crate::pool::bell::{Bell, spin_until};
+use crate::step::Step;
+use crate::{CpuDevice, lock};
+
+/// A waiting thread competes with the workers for a core, so it spins only about as long as waking it would take.
+const WAIT_SPIN: Duration = Duration::from_micros(30);
+
+/// A prepared command list.
+pub struct CommandList {
+    list: Arc<List>,
+    poll: bool,
+}
+
+/// The part of a command list that the queue's thread shares.
+pub(crate) struct List {
+    program: Mutex<Program>,
+    finished: AtomicBool,
+    bell: Bell,
+}
+
+struct Program {
+    steps: Vec<Step>,
+    /// One for each step, if the list is timed.
+    spans: Vec<Span>,
+    /// The last step that used workers when the list last ran. They are kept awake until then.
+    last_shared_step: usize,
+    failure: Option<Error>,
+}
+
+impl Program {
+    #[inline]
+    fn run(&mut self, pool: &Pool) -> Result<()> {
+        let mut chain = (self.last_shared_step > 0).then(|| pool.chain());
+        let chain_end = std::mem::take(&mut self.last_shared_step);
+        let mut now = if self.spans.is_empty() { 0 } else { monotonic_ns() };
+        for (index, step) in self.steps.iter().enumerate() {
+            if step.run(pool)? {
+                self.last_shared_step = index;
+            }
+            if index == chain_end {
+                drop(chain.take());
+            }
+            if let Some(span) = self.spans.get_mut(index) {
+                *span = Span { start_ns: now, end_ns: monotonic_ns() };
+                now = span.end_ns;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl List {
+    /// Runs a submitted list, and tells whoever waits for it.
+    pub(crate) fn complete(&self, pool: &Pool) {
+        let mut program = lock(&self.program);
+        program.failure = program.run(pool).err();
+        drop(program);
+        self.finished.store(true, Ordering::Release);
+        self.bell.ring();
+    }
+}
+
+impl CommandList {
+    pub(crate) fn new(commands: Vec<Command<CpuDevice>>, options: &ListOptions, pool: &Pool) -> Result<Self> {
+        let steps = commands.into_iter().map(|command| Step::new(command, pool)).collect::<Result<Vec<_>>>()?;
+        let spans = vec![Span::default(); if options.timed { steps.len() } else { 0 }];
+        let program =
+            Mutex::new(Program { last_shared_step: steps.len().saturating_sub(1), steps, spans, failure: None });
+        let list = List { program, finished: AtomicBool::new(true), bell: Bell::default() };
+        Ok(Self { list: Arc::new(list), poll: options.poll })
+    }
+}
+
+impl Commands<CpuDevice> for CommandList {
+    fn submit(&mut self, device: &CpuDevice) -> Result<()> {
+        self.list.finished.store(false, Ordering::Relaxed);
+        device.queue.push(Arc::clone(&self.list))
+    }
+
+    fn wait(&mut self, device: &CpuDevice, timeout: Option<Duration>) -> Result<bool> {
+        let finished = || self.list.finished.load(Ordering::Acquire);
+        if !finished() && timeout.is_none() && device.queue.withdraw(&self.list) {
+            self.list.complete(&device.pool);
+        }
+        if !finished() {
+            let began = Instant::now();
+            let patience = timeout.unwrap_or(Duration::MAX);
+            spin_until(finished, |spent| spent < patience && (self.poll || spent < WAIT_SPIN));
+            while !finished() {
+                let Some(left) = patience.checked_sub(began.elapsed()) else { return Ok(false) };
+                self.list.bell.sleep_unless(finished, timeout.and(Some(left)));
+            }
+        }
+        lock(&self.list.program).failure.take().map_or(Ok(true), Err)
+    }
+
+    fn run(&mut self, device: &CpuDevice) -> Result<()> {
+        lock(&self.list.program).run(&device.pool)
+    }
+
+    fn update_arguments(
+        &mut self,
+        device: &CpuDevice,
+        index: usize,
+        arguments: Vec<Argument<CpuDevice>>,
+    ) -> Result<()> {
+        lock(&self.list.program).steps[index].update_arguments(arguments, &device.pool)
+    }
+
+    fn read_spans(&mut self, _device: &CpuDevice, spans: &mut [Span]) -> Result<()> {
+        let program = lock(&self.list.program);
+        if program.spans.len() != spans.len() {
+            return Err(Error::invalid_value("this command list is not timed"));
+        }
+        spans.copy_from_slice(&program.spans);
+        Ok(())
+    }
+}
+
+fn monotonic_ns() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable, and this clock always exists.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}

@@ -1,0 +1,125 @@
+//! One command of a list, in the form in which the pool runs it: a number of independent units.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use kernmux_sdk::{Argument, Command, Error, Launch, Result};
+
+use crate::CpuDevice;
+use crate::executable::Code;
+use crate::launch::PackedLaunch;
+use crate::memory::Address;
+use crate::pool::{Cost, Pool};
+use crate::sgemm::Sgemm;
+use crate::transfer::Transfer;
+
+pub(crate) enum Action {
+    Nothing,
+    Launch(PackedLaunch),
+    Transfer(Transfer),
+    Sgemm(Sgemm, [Address; 3]),
+}
+
+impl Action {
+    fn of_command(command: &Command<CpuDevice>, threads: usize) -> Result<Self> {
+        Ok(Self::Transfer(match command {
+            Command::Launch(launch) => return Self::of_launch(launch, &launch.arguments, threads),
+            Command::Read { source, host } => Transfer::copy(Address::of(source), (*host).into(), source.size),
+            Command::Write { destination, host } => {
+                Transfer::copy((*host).into(), Address::of(destination), destination.size)
+            }
+            Command::Copy { source, destination } => {
+                Transfer::copy(Address::of(source), Address::of(destination), source.size)
+            }
+            Command::Fill { destination, pattern } => {
+                Transfer::fill(pattern, Address::of(destination), destination.size)
+            }
+        }))
+    }
+
+    fn of_launch(launch: &Launch<CpuDevice>, arguments: &[Argument<CpuDevice>], threads: usize) -> Result<Self> {
+        match &launch.kernel.0 {
+            Code::Compiled(kernel) => PackedLaunch::new(kernel, &launch.range, arguments).map(Self::Launch),
+            Code::Builtin(builtin) => builtin.prepare(arguments, threads),
+        }
+    }
+
+    fn units(&self) -> u64 {
+        match self {
+            Self::Nothing => 0,
+            Self::Launch(launch) => launch.units(),
+            Self::Transfer(transfer) => transfer.pieces(),
+            Self::Sgemm(product, _) => product.tiles(),
+        }
+    }
+
+    /// # Safety
+    /// The command that this was made from is alive, and no other call has the same `units` at the same time.
+    #[inline]
+    unsafe fn run(&self, units: Range<u64>) -> std::io::Result<()> {
+        // SAFETY: the addresses come from the command, whose ranges the host or `Builtin::prepare` has checked.
+        unsafe {
+            match self {
+                Self::Nothing => {}
+                Self::Launch(launch) => launch.run(units)?,
+                Self::Transfer(transfer) => transfer.run(units),
+                Self::Sgemm(product, [a, b, c]) => {
+                    product.run(units, a.pointer().cast(), b.pointer().cast(), c.pointer().cast());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) struct Step {
+    action: Action,
+    units: u64,
+    cost: Cost,
+    /// Owns what the action points at.
+    command: Command<CpuDevice>,
+}
+
+impl Step {
+    pub(crate) fn new(command: Command<CpuDevice>, pool: &Pool) -> Result<Self> {
+        let action = Action::of_command(&command, pool.threads())?;
+        Ok(Self { units: action.units(), action, cost: Cost::default(), command })
+    }
+
+    /// Leaves the step as it was if the arguments are refused.
+    pub(crate) fn update_arguments(&mut self, arguments: Vec<Argument<CpuDevice>>, pool: &Pool) -> Result<()> {
+        let Command::Launch(launch) = &mut self.command else {
+            return Err(Error::invalid_value("only a launch has arguments"));
+        };
+        self.action = Action::of_launch(launch, &arguments, pool.threads())?;
+        self.units = self.action.units();
+        launch.arguments = arguments;
+        self.cost.doubt();
+        Ok(())
+    }
+
+    /// Returns whether workers took part.
+    #[inline]
+    pub(crate) fn run(&self, pool: &Pool) -> Result<bool> {
+        if let Command::Launch(launch) = &self.command {
+            launch.progress.report();
+        }
+        let failure = OnceLock::new();
+        let shared = pool.run(self.units, &self.cost, &|_thread, units| {
+            // SAFETY: the step owns its command, and the pool hands out each unit once.
+            if let Err(cause) = unsafe { self.action.run(units) } {
+                failure.get_or_init(|| cause);
+            }
+        });
+        failure.get().map_or(Ok(shared), |cause| Err(self.no_workspace(cause)))
+    }
+
+    #[cold]
+    fn no_workspace(&self, cause: &std::io::Error) -> Error {
+        let label = match &self.command {
+            Command::Launch(launch) => launch.options.label.as_deref(),
+            _ => None,
+        };
+        Error::out_of_memory(format!("{}: no room for the kernel's private memory: {cause}", label.unwrap_or("launch")))
+    }
+}
