@@ -1,6 +1,7 @@
 //! The kernel compiler: OpenCL C and SPIR-V to vectorised CPU code and PTX.
 
 mod llvm;
+pub mod spirv;
 
 /// The `kernmux-codegen` program.
 pub fn main() -> std::process::ExitCode {

@@ -1,0 +1,11 @@
+//! Kernel-flavour SPIR-V, in and out.
+//!
+//! [`translate`] turns a module into the LLVM IR that clang would have made from the same source for `spir64`, so
+//! that everything after the front end serves both.
+
+mod binary;
+mod error;
+mod reader;
+
+pub use error::Error;
+pub use reader::{SpecConstants, Translation, translate};
