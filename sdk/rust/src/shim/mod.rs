@@ -8,6 +8,7 @@ mod commands;
 mod compiler;
 mod decode;
 mod objects;
+mod profiler;
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -25,6 +26,7 @@ pub fn backend_table<B: Backend>(id: InterfaceId) -> Option<*const c_void> {
     match id {
         InterfaceId::RUNTIME_V1 => Some(erased(const { &runtime::<B, B::Device>() })),
         InterfaceId::IMAGES_V1 => Some(erased(const { &images::<B::Device>() })),
+        InterfaceId::PROFILER_V1 => Some(erased(const { &profiler::table::<B::Device>() })),
         _ => None,
     }
 }

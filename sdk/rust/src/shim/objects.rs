@@ -6,8 +6,16 @@ use std::sync::Arc;
 
 use kernmux_abi::{Allocation, BufferDesc, Bytes, Direction, Handle, ImageDesc, Sink, Status, borrowed_slice};
 
+use super::profiler::Traffic;
 use super::{discard, guarded, into_handle, object, read_json, shared, write_json};
 use crate::{Backend, BufferRequest, Device};
+
+/// What a device's handle points at. The device comes first, so the handle points at that too.
+#[repr(C)]
+pub struct Opened<D> {
+    pub device: D,
+    pub traffic: &'static Traffic,
+}
 
 pub unsafe extern "C" fn list_devices<B: Backend>(out: Sink, error: Sink) -> Status {
     // SAFETY: the host keeps the ABI's rules.
@@ -17,13 +25,17 @@ pub unsafe extern "C" fn list_devices<B: Backend>(out: Sink, error: Sink) -> Sta
 pub unsafe extern "C" fn open_device<B: Backend>(index: u32, out: *mut Handle, error: Sink) -> Status {
     // SAFETY: the host keeps the ABI's rules.
     unsafe {
-        guarded(error, || B::open(index as usize).map(|device| out.write(Box::into_raw(Box::new(device)).cast())))
+        guarded(error, || {
+            let opened = Opened { device: B::open(index as usize)?, traffic: Traffic::of::<B::Device>(index) };
+            out.write(Box::into_raw(Box::new(opened)).cast());
+            Ok(())
+        })
     }
 }
 
 pub unsafe extern "C" fn close_device<D: Device>(device: Handle) {
     // SAFETY: `open_device` boxed it, and the host closes it once.
-    discard(unsafe { Box::from_raw(device.cast::<D>()) });
+    discard(unsafe { Box::from_raw(device.cast::<Opened<D>>()) });
 }
 
 pub unsafe extern "C" fn release<T>(_device: Handle, handle: Handle) {
@@ -64,6 +76,7 @@ pub unsafe extern "C" fn transfer<D: Device>(
 ) -> Status {
     // SAFETY: the host keeps the ABI's rules.
     unsafe {
+        object::<Opened<D>>(device).traffic.add(direction, size);
         let (device, buffer, size) = (object::<D>(device), object(buffer), size as usize);
         guarded(error, || match direction {
             Direction::TO_HOST => device.read(buffer, offset, slice::from_raw_parts_mut(host, size)),
@@ -81,7 +94,10 @@ pub unsafe extern "C" fn flush<D: Device>(
     error: Sink,
 ) -> Status {
     // SAFETY: the host keeps the ABI's rules.
-    unsafe { guarded(error, || object::<D>(device).flush(object(buffer), direction, offset, size)) }
+    unsafe {
+        object::<Opened<D>>(device).traffic.add(direction, size);
+        guarded(error, || object::<D>(device).flush(object(buffer), direction, offset, size))
+    }
 }
 
 pub unsafe extern "C" fn create_image<D: Device>(
@@ -106,6 +122,7 @@ pub unsafe extern "C" fn transfer_image<D: Device>(
 ) -> Status {
     // SAFETY: the host keeps the ABI's rules.
     unsafe {
+        object::<Opened<D>>(device).traffic.add(direction, size);
         let (device, image, size) = (object::<D>(device), object(image), size as usize);
         guarded(error, || match direction {
             Direction::TO_HOST => device.read_image(image, slice::from_raw_parts_mut(host, size)),
