@@ -1,1 +1,3 @@
 //! The xrt backend as a loadable plugin.
+
+kernmux_sdk::export!(kernmux_xrt::entry);

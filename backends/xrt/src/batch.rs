@@ -1,0 +1,132 @@
+//! Starts and awaits consecutive launches of one context: as one runlist, or one by one.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use kernmux_sdk::{Error, Result, Status};
+
+use crate::driver::{Failure, Outcome, Runlist, State};
+use crate::launch::Prepared;
+
+/// How to wait.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    /// When to give up.
+    pub deadline: Option<Instant>,
+    /// Spin, and never sleep.
+    pub poll: bool,
+}
+
+impl Patience {
+    fn left(self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// XRT's waits cannot be shorter than a millisecond, so with no time left we only look.
+    fn must_poll(self) -> bool {
+        self.poll || self.left() == Some(Duration::ZERO)
+    }
+
+    fn spin(self, mut finished: impl FnMut() -> Outcome<bool>) -> Outcome<bool> {
+        while !finished()? {
+            if self.left() == Some(Duration::ZERO) {
+                return Ok(false);
+            }
+            std::hint::spin_loop();
+        }
+        Ok(true)
+    }
+}
+
+/// Some of a list's launches.
+pub struct Batch {
+    launches: Range<usize>,
+    runlist: Option<Runlist>,
+    /// How many of its runs are started and not yet seen to end; a runlist counts as one.
+    pending: usize,
+}
+
+impl Batch {
+    /// Uses a runlist for `threshold` launches or more, unless that is 0.
+    pub fn new(all: &mut [Prepared], launches: Range<usize>, threshold: u64) -> Result<Batch> {
+        let mut batch = Batch { launches: launches.clone(), runlist: None, pending: 0 };
+        if (1..=launches.len() as u64).contains(&threshold) {
+            let kernel = all[launches.start].kernel.clone();
+            match Runlist::new(&kernel.executable.context, all[launches].iter_mut().map(|launch| &mut launch.run)) {
+                Ok(runlist) => batch.runlist = Some(runlist),
+                Err(Failure::TooOld(feature)) => log::info!("sending runs one by one: XRT is too old for {feature}"),
+                Err(failure) => return Err(failure.explain(Status::FAILED, "make a runlist")),
+            }
+        }
+        Ok(batch)
+    }
+
+    /// After an error, [`wait`](Self::wait) must still collect what did start.
+    pub fn start(&mut self, all: &mut [Prepared]) -> Result<()> {
+        if let Some(runlist) = &mut self.runlist {
+            self.pending = 1;
+            return runlist.start().map_err(|failure| failure.explain(Status::FAILED, "submit a runlist"));
+        }
+        for launch in &mut all[self.launches.clone()] {
+            launch
+                .run
+                .start()
+                .map_err(|failure| failure.explain(Status::FAILED, format!("submit {}", launch.name())))?;
+            self.pending += 1;
+        }
+        Ok(())
+    }
+
+    /// Whether all that was started has ended. A failure replaces `error`; as the last run is awaited first, which
+    /// needs only one sleep, the earliest failure is the one left.
+    pub fn wait(&mut self, all: &mut [Prepared], patience: Patience, error: &mut Option<Error>) -> bool {
+        let launches = &mut all[self.launches.clone()];
+        while self.pending > 0 {
+            let waited = match &mut self.runlist {
+                Some(runlist) => wait_for_runlist(runlist, patience).map_err(|failure| blame(launches, failure)),
+                None => {
+                    let launch = &mut launches[self.pending - 1];
+                    wait_for_run(launch, patience).map_err(|failure| launch.failed(failure))
+                }
+            };
+            match waited {
+                Ok(true) => {}
+                Ok(false) => return false,
+                Err(failed) => *error = Some(failed),
+            }
+            self.pending -= 1;
+        }
+        true
+    }
+}
+
+#[inline]
+fn wait_for_run(launch: &mut Prepared, patience: Patience) -> Outcome<bool> {
+    if !patience.must_poll() {
+        return launch.run.wait(patience.left());
+    }
+    let mut state = State::COMPLETED;
+    let ended = patience.spin(|| {
+        state = launch.run.state()?;
+        Ok(state.is_final())
+    })?;
+    // The wait returns at once, and is where XRT explains a failure and writes out a trace.
+    if ended && (state.is_failure() || launch.traced) { launch.run.wait(None) } else { Ok(ended) }
+}
+
+fn wait_for_runlist(runlist: &mut Runlist, patience: Patience) -> Outcome<bool> {
+    if patience.must_poll() {
+        match patience.spin(|| runlist.poll()) {
+            Err(Failure::TooOld(_)) => {}
+            polled => return polled,
+        }
+    }
+    runlist.wait(patience.left())
+}
+
+/// XRT gives the run that failed the chain's state, and marks those after it as aborted.
+#[cold]
+fn blame(launches: &mut [Prepared], failure: Failure) -> Error {
+    let culprit = launches.iter_mut().position(|launch| launch.run.state().is_ok_and(State::is_failure));
+    launches[culprit.unwrap_or(0)].failed(failure)
+}

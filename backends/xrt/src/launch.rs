@@ -1,0 +1,109 @@
+//! One launch, as an XRT run with its arguments set.
+
+use std::sync::Arc;
+
+use kernmux_sdk::{Argument, BufferRange, Error, Launch, Progress, Result, Status};
+
+use crate::device::Npu;
+use crate::driver::{Bo, Failure, Outcome, Run};
+use crate::executable::Kernel;
+use crate::memory::Buffer;
+
+/// A launch that is ready to start.
+pub struct Prepared {
+    pub run: Run,
+    pub kernel: Arc<Kernel>,
+    /// XRT writes a trace out in its wait, which polling must then not skip.
+    pub traced: bool,
+    pub progress: Progress,
+    label: Option<String>,
+    arguments: Vec<Argument<Npu>>,
+    /// The sub-buffers that stand for partial ranges.
+    slices: Vec<Bo>,
+}
+
+impl Prepared {
+    pub fn new(launch: Launch<Npu>) -> Result<Prepared> {
+        let Launch { kernel, arguments, options, progress, .. } = launch;
+        let run = Run::new(&kernel.raw);
+        let run = run.map_err(|failure| failure.explain(Status::FAILED, format!("make a run of `{}`", kernel.name)))?;
+        let traced = options.trace_script.is_some();
+        let mut prepared =
+            Prepared { run, kernel, traced, progress, label: options.label, arguments: vec![], slices: vec![] };
+        prepared.set_arguments(arguments)?;
+        if let Some(script) = options.trace_script {
+            prepared.run.set_dtrace(&script).map_err(|failure| {
+                failure.explain(Status::INVALID_VALUE, format!("attach {} to {}", script.display(), prepared.name()))
+            })?;
+        }
+        Ok(prepared)
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> String {
+        match &self.label {
+            Some(label) => format!("run `{label}` of kernel `{}`", self.kernel.name),
+            None => format!("a run of kernel `{}`", self.kernel.name),
+        }
+    }
+
+    pub fn buffers(&self) -> impl Iterator<Item = &Arc<Buffer>> {
+        self.arguments.iter().filter_map(|argument| match argument {
+            Argument::Buffer(range) => Some(&range.buffer),
+            _ => None,
+        })
+    }
+
+    /// XRT cannot take an argument back.
+    pub fn would_unset(&self, arguments: &[Argument<Npu>]) -> bool {
+        let is_set = |argument: Option<&Argument<Npu>>| !matches!(argument, None | Some(Argument::Unset));
+        (0..self.arguments.len()).any(|index| is_set(self.arguments.get(index)) && !is_set(arguments.get(index)))
+    }
+
+    pub fn set_arguments(&mut self, arguments: Vec<Argument<Npu>>) -> Result<()> {
+        let given = || arguments.iter().enumerate().filter(|(_, argument)| !matches!(argument, Argument::Unset));
+        if let Some((last, _)) = given().next_back() {
+            self.kernel.check_argument_index(last)?;
+        }
+        let mut slices = Vec::new();
+        for (index, argument) in given() {
+            let set = match argument {
+                Argument::Buffer(range) => self.set_buffer(index as i32, range, &mut slices),
+                Argument::Value(bytes) => self.run.set_value(index as i32, bytes),
+                Argument::Null => self.run.set_value(index as i32, &[0; 8]),
+                _ => {
+                    return Err(Error::invalid_value(format!(
+                        "argument {index} of {} is neither a buffer nor a value, which are all that an NPU takes",
+                        self.name()
+                    )));
+                }
+            };
+            set.map_err(|failure| {
+                failure.explain(Status::INVALID_VALUE, format!("set argument {index} of {}", self.name()))
+            })?;
+        }
+        (self.arguments, self.slices) = (arguments, slices);
+        Ok(())
+    }
+
+    fn set_buffer(&mut self, index: i32, range: &BufferRange<Npu>, slices: &mut Vec<Bo>) -> Outcome<()> {
+        if range.size == range.buffer.size {
+            return self.run.set_buffer(index, &range.buffer.bo);
+        }
+        let slice = range.buffer.bo.slice(range.offset as usize, range.size as usize)?;
+        self.run.set_buffer(index, &slice)?;
+        slices.push(slice);
+        Ok(())
+    }
+
+    /// The error for a wait that XRT ended with `failure`.
+    #[cold]
+    pub fn failed(&mut self, failure: Failure) -> Error {
+        match (self.run.state(), failure) {
+            (Ok(state), Failure::Thrown { message, .. }) if state.is_failure() => {
+                Error::failed(format!("{} ended in {state}. XRT says: {message}", self.name()))
+            }
+            (_, failure) => failure.explain(Status::DEVICE_LOST, format!("wait for {}", self.name())),
+        }
+    }
+}
