@@ -4,11 +4,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use kernmux_sdk::abi::{Cost, Event, EventCount};
 use kernmux_sdk::json::ListOptions;
 use kernmux_sdk::{Argument, Command, Commands, Error, Result, Span};
 
 use crate::pool::Pool;
 use crate::pool::bell::{Bell, spin_until};
+use crate::profiler::Timeline;
 use crate::step::Step;
 use crate::{CpuDevice, lock};
 
@@ -30,8 +32,8 @@ pub(crate) struct List {
 
 struct Program {
     steps: Vec<Step>,
-    /// One for each step, if the list is timed.
-    spans: Vec<Span>,
+    /// Present if the list is timed.
+    timeline: Option<Timeline>,
     /// The last step that used workers when the list last ran. They are kept awake until then.
     last_shared_step: usize,
     failure: Option<Error>,
@@ -42,17 +44,19 @@ impl Program {
     fn run(&mut self, pool: &Pool) -> Result<()> {
         let mut chain = (self.last_shared_step > 0).then(|| pool.chain());
         let chain_end = std::mem::take(&mut self.last_shared_step);
-        let mut now = if self.spans.is_empty() { 0 } else { monotonic_ns() };
+        if let Some(timeline) = &mut self.timeline {
+            timeline.begin();
+        }
         for (index, step) in self.steps.iter().enumerate() {
-            if step.run(pool)? {
+            let blocks = self.timeline.as_ref().and_then(Timeline::blocks);
+            if step.run(pool, blocks.map(|blocks| (blocks, index)))? {
                 self.last_shared_step = index;
             }
             if index == chain_end {
                 drop(chain.take());
             }
-            if let Some(span) = self.spans.get_mut(index) {
-                *span = Span { start_ns: now, end_ns: monotonic_ns() };
-                now = span.end_ns;
+            if let Some(timeline) = &mut self.timeline {
+                timeline.end_step();
             }
         }
         Ok(())
@@ -73,9 +77,9 @@ impl List {
 impl CommandList {
     pub(crate) fn new(commands: Vec<Command<CpuDevice>>, options: &ListOptions, pool: &Pool) -> Result<Self> {
         let steps = commands.into_iter().map(|command| Step::new(command, pool)).collect::<Result<Vec<_>>>()?;
-        let spans = vec![Span::default(); if options.timed { steps.len() } else { 0 }];
+        let timeline = options.timed.then(|| Timeline::new(steps.len(), options));
         let program =
-            Mutex::new(Program { last_shared_step: steps.len().saturating_sub(1), steps, spans, failure: None });
+            Mutex::new(Program { last_shared_step: steps.len().saturating_sub(1), steps, timeline, failure: None });
         let list = List { program, finished: AtomicBool::new(true), bell: Bell::default() };
         Ok(Self { list: Arc::new(list), poll: options.poll })
     }
@@ -119,17 +123,19 @@ impl Commands<CpuDevice> for CommandList {
 
     fn read_spans(&mut self, _device: &CpuDevice, spans: &mut [Span]) -> Result<()> {
         let program = lock(&self.list.program);
-        if program.spans.len() != spans.len() {
-            return Err(Error::invalid_value("this command list is not timed"));
-        }
-        spans.copy_from_slice(&program.spans);
+        let timeline =
+            program.timeline.as_ref().ok_or_else(|| Error::invalid_value("this command list is not timed"))?;
+        timeline.read_spans(spans);
         Ok(())
     }
-}
 
-fn monotonic_ns() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is writable, and this clock always exists.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+    fn read_costs(&mut self, _device: &CpuDevice, costs: &mut [Cost]) {
+        if let Some(timeline) = &lock(&self.list.program).timeline {
+            timeline.read_costs(costs);
+        }
+    }
+
+    fn read_events(&mut self, _device: &CpuDevice, events: &mut [Event]) -> EventCount {
+        lock(&self.list.program).timeline.as_ref().map(|timeline| timeline.read_events(events)).unwrap_or_default()
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use kernmux_codegen_client::{catalog, cpu_binary, cpu_machine};
 use kernmux_sdk::json::{Capabilities, DeviceInfo, ExecutableInfo, ExecutableOptions, KernelInfo, Limits, ListOptions};
-use kernmux_sdk::{Backend, BufferRequest, Command, Device, Error, ImageDesc, Result};
+use kernmux_sdk::{Backend, BufferRequest, Command, Device, Error, ImageDesc, Profiler, Result};
 
 use crate::builtin::Builtin;
 use crate::commands::CommandList;
@@ -135,5 +135,9 @@ impl Device for CpuDevice {
 
     fn create_commands(&self, commands: Vec<Command<Self>>, options: &ListOptions) -> Result<CommandList> {
         CommandList::new(commands, options, &self.pool)
+    }
+
+    fn profiler(&self) -> &dyn Profiler {
+        self
     }
 }

@@ -50,6 +50,12 @@ impl PackedLaunch {
         self.units
     }
 
+    /// How many work-groups' worth of items the first `units` hold. A unit need not be one work-group.
+    pub(crate) fn groups_before(&self, units: u64) -> u64 {
+        let groups = self.launch.groups.into_iter().fold(1, u64::saturating_mul);
+        (u128::from(units) * u128::from(groups) / u128::from(self.units)) as u64
+    }
+
     /// # Safety
     /// The kernel and the arguments given to [`Self::new`] are alive, and `units` is a part of the launch's.
     #[inline]

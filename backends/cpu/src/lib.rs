@@ -5,6 +5,7 @@
 
 mod builtin;
 mod commands;
+mod cycles;
 mod device;
 mod executable;
 mod float_mode;
@@ -14,6 +15,7 @@ mod machine;
 mod mapping;
 mod memory;
 mod pool;
+mod profiler;
 mod queue;
 mod sgemm;
 mod step;

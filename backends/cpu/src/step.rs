@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use kernmux_sdk::{Argument, Command, Error, Launch, Result};
+use kernmux_sdk::{Argument, Command, Error, Launch, Result, monotonic_ns};
 
 use crate::CpuDevice;
 use crate::executable::Code;
 use crate::launch::PackedLaunch;
 use crate::memory::Address;
 use crate::pool::{Cost, Pool};
+use crate::profiler::Blocks;
 use crate::sgemm::Sgemm;
 use crate::transfer::Transfer;
 
@@ -50,6 +51,14 @@ impl Action {
             Self::Launch(launch) => launch.units(),
             Self::Transfer(transfer) => transfer.pieces(),
             Self::Sgemm(product, _) => product.tiles(),
+        }
+    }
+
+    /// The work-groups that `units` stand for; the units themselves where there are none.
+    fn groups(&self, units: Range<u64>) -> Range<u64> {
+        match self {
+            Self::Launch(launch) => launch.groups_before(units.start)..launch.groups_before(units.end),
+            _ => units,
         }
     }
 
@@ -98,17 +107,21 @@ impl Step {
         Ok(())
     }
 
-    /// Returns whether workers took part.
+    /// Returns whether workers took part. With `log`, notes each thread's blocks there under that step number.
     #[inline]
-    pub(crate) fn run(&self, pool: &Pool) -> Result<bool> {
+    pub(crate) fn run(&self, pool: &Pool, log: Option<(&Blocks, usize)>) -> Result<bool> {
         if let Command::Launch(launch) = &self.command {
             launch.progress.report();
         }
         let failure = OnceLock::new();
-        let shared = pool.run(self.units, &self.cost, &|_thread, units| {
+        let shared = pool.run(self.units, &self.cost, &|thread, units: Range<u64>| {
+            let start_ns = if log.is_some() { monotonic_ns() } else { 0 };
             // SAFETY: the step owns its command, and the pool hands out each unit once.
-            if let Err(cause) = unsafe { self.action.run(units) } {
+            if let Err(cause) = unsafe { self.action.run(units.clone()) } {
                 failure.get_or_init(|| cause);
+            }
+            if let Some((blocks, index)) = log {
+                blocks.add(index, thread, self.action.groups(units), start_ns);
             }
         });
         failure.get().map_or(Ok(shared), |cause| Err(self.no_workspace(cause)))

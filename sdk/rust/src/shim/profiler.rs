@@ -15,7 +15,7 @@ use kernmux_abi::{
 use super::commands::{List, with};
 use super::objects::Opened;
 use super::{guarded, object, write_json};
-use crate::{Commands, Device, Error, Source};
+use crate::{Commands, Device, Error, Source, monotonic_ns};
 
 pub const fn table<D: Device>() -> ProfilerV1 {
     ProfilerV1 {
@@ -112,10 +112,7 @@ unsafe extern "C" fn get_metric<D: Device>(
 }
 
 extern "C" fn get_time(_device: Handle) -> Time {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a live `timespec`.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
-    Time { ticks: now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64 }
+    Time { ticks: monotonic_ns() }
 }
 
 extern "C" fn interval_usec(_device: Handle, start: Time, end: Time) -> u64 {

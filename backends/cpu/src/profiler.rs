@@ -1,0 +1,130 @@
+//! What the CPU measures: each step's time and cycles, and the blocks of work-groups that each thread ran.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use kernmux_sdk::abi::{Cost, Event, EventCount, Metric, UNMEASURED};
+use kernmux_sdk::json::ListOptions;
+use kernmux_sdk::{Profiler, Source, Span, monotonic_ns};
+
+use crate::{CpuDevice, cycles, lock};
+
+impl Profiler for CpuDevice {
+    fn source(&self, metric: Metric) -> Source {
+        match metric {
+            Metric::CYCLES => cycles::source().map_or(Source::Unmeasured, Source::Counter),
+            Metric::DATA_INBOUND => Source::Transfers("bytes that the host wrote to buffers and images"),
+            Metric::DATA_OUTBOUND => Source::Transfers("bytes that the host read from buffers and images"),
+            _ => Source::Unmeasured,
+        }
+    }
+
+    fn total(&self, _metric: Metric) -> Option<u64> {
+        cycles::read()
+    }
+}
+
+/// The record of a timed list's last run. It allocates only when it is made.
+pub(crate) struct Timeline {
+    /// Taken before the first step and after each.
+    readings: Vec<Reading>,
+    blocks: Option<Blocks>,
+}
+
+#[derive(Clone, Copy)]
+struct Reading {
+    ns: u64,
+    cycles: Option<u64>,
+}
+
+impl Timeline {
+    pub(crate) fn new(steps: usize, options: &ListOptions) -> Timeline {
+        let limit = options.event_limit as usize;
+        let blocks = (limit > 0).then(|| Blocks { limit, log: Mutex::new((Vec::with_capacity(limit), 0)) });
+        Timeline { readings: Vec::with_capacity(steps + 1), blocks }
+    }
+
+    pub(crate) fn begin(&mut self) {
+        self.readings.clear();
+        if let Some(blocks) = &self.blocks {
+            let (events, dropped) = &mut *lock(&blocks.log);
+            events.clear();
+            *dropped = 0;
+        }
+        self.end_step();
+    }
+
+    pub(crate) fn end_step(&mut self) {
+        self.readings.push(Reading { cycles: cycles::read(), ns: monotonic_ns() });
+    }
+
+    pub(crate) fn blocks(&self) -> Option<&Blocks> {
+        self.blocks.as_ref()
+    }
+
+    pub(crate) fn read_spans(&self, spans: &mut [Span]) {
+        spans.fill(Span { start_ns: 1, end_ns: 0 });
+        for (span, pair) in spans.iter_mut().zip(self.readings.windows(2)) {
+            *span = Span { start_ns: pair[0].ns, end_ns: pair[1].ns };
+        }
+    }
+
+    pub(crate) fn read_costs(&self, costs: &mut [Cost]) {
+        for (cost, pair) in costs.iter_mut().zip(self.readings.windows(2)) {
+            let cycles = pair[1].cycles.zip(pair[0].cycles).and_then(|(end, start)| end.checked_sub(start));
+            cost.cycles = cycles.unwrap_or(UNMEASURED);
+        }
+    }
+
+    pub(crate) fn read_events(&self, into: &mut [Event]) -> EventCount {
+        let Some(blocks) = &self.blocks else { return EventCount::default() };
+        let (events, dropped) = &*lock(&blocks.log);
+        let written = events.len().min(into.len());
+        into[..written].copy_from_slice(&events[..written]);
+        EventCount { written: written as u64, dropped: dropped + (events.len() - written) as u64 }
+    }
+}
+
+/// The first blocks of a run, and how many more there were.
+pub(crate) struct Blocks {
+    limit: usize,
+    log: Mutex<(Vec<Event>, u64)>,
+}
+
+impl Blocks {
+    /// Notes that `thread` has just run `groups` of the step at `index`, since `start_ns`.
+    pub(crate) fn add(&self, index: usize, thread: usize, groups: Range<u64>, start_ns: u64) {
+        let event = Event {
+            command: index as u32,
+            worker: thread as u32,
+            first_group: groups.start,
+            groups: groups.end - groups.start,
+            span: Span { start_ns, end_ns: monotonic_ns() },
+        };
+        let (events, dropped) = &mut *lock(&self.log);
+        if events.len() < self.limit {
+            events.push(event);
+        } else {
+            *dropped += 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn events_beyond_the_limit_or_the_readers_room_are_counted() {
+        let mut timeline = Timeline::new(1, &ListOptions { event_limit: 3, ..ListOptions::default() });
+        for _ in 0..2 {
+            timeline.begin();
+            (0..5).for_each(|block| timeline.blocks().unwrap().add(0, 1, block * 4..block * 4 + 4, 0));
+            timeline.end_step();
+        }
+        let mut events = [Event::default(); 8];
+        assert_eq!(timeline.read_events(&mut events), EventCount { written: 3, dropped: 2 });
+        assert_eq!((events[2].worker, events[2].first_group, events[2].groups), (1, 8, 4));
+        assert_eq!(timeline.read_events(&mut events[..1]), EventCount { written: 1, dropped: 4 });
+    }
+}
