@@ -1,0 +1,121 @@
+//! Turns checked commands into the ABI's.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+use kernmux_abi::json::LaunchOptions;
+use kernmux_abi::{self as abi, Bytes, CommandKind};
+
+use super::Launch;
+use super::command::{Command, Storage};
+use crate::call::encode;
+use crate::kernel::Specialised;
+use crate::{Argument, Buffer, Result, WorkRange};
+
+const NO_TRANSFER: abi::Transfer = abi::Transfer {
+    source: null_mut(),
+    source_offset: 0,
+    destination: null_mut(),
+    destination_offset: 0,
+    size: 0,
+    host: null_mut(),
+    pattern: Bytes::EMPTY,
+};
+
+/// A command, with all that its ABI form points at. That is on the heap, so this may move.
+pub(super) struct Lowered {
+    command: Command,
+    pub(super) variant: Option<Arc<Specialised>>,
+    arguments: Vec<abi::Argument>,
+    options: Vec<u8>,
+}
+
+impl Lowered {
+    /// `command` must be for the backend, and its variant prepared.
+    pub(super) fn new(command: &Command) -> Result<Self> {
+        let command = command.clone();
+        let Command::Launch(launch) = &command else {
+            return Ok(Self { command, variant: None, arguments: Vec::new(), options: Vec::new() });
+        };
+        let options = if launch.options == LaunchOptions::default() { Vec::new() } else { encode(&launch.options)? };
+        let (variant, arguments) = (Some(launch.variant()?), launch.arguments.iter().map(Argument::raw).collect());
+        Ok(Self { command, variant, arguments, options })
+    }
+
+    /// A copy of `launch`, and the ABI's form of that copy's arguments.
+    pub(super) fn with_arguments(launch: &Launch) -> (Command, Vec<abi::Argument>) {
+        let launch = launch.clone();
+        let arguments = launch.arguments.iter().map(Argument::raw).collect();
+        (Command::Launch(launch), arguments)
+    }
+
+    /// Trades its arguments for those of [`with_arguments`](Self::with_arguments).
+    pub(super) fn swap_arguments(&mut self, (command, arguments): &mut (Command, Vec<abi::Argument>)) {
+        std::mem::swap(&mut self.command, command);
+        std::mem::swap(&mut self.arguments, arguments);
+    }
+
+    /// Appends its ABI form: one command, or one for each row of a region.
+    pub(super) fn append_to(&self, raw: &mut Vec<abi::Command>, progress: Option<&AtomicU32>) -> Result<()> {
+        match (&self.command, &self.variant) {
+            (Command::Launch(launch), Some(variant)) => {
+                let launch = abi::Launch {
+                    kernel: variant.loaded()?.raw.0,
+                    range: *launch.range.sizes(),
+                    arguments: self.arguments.as_ptr(),
+                    argument_count: self.arguments.len(),
+                    options: Bytes::new(&self.options),
+                    progress: progress.map_or(null_mut(), AtomicU32::as_ptr),
+                    tag: launch.tag,
+                };
+                raw.push(abi::Command { kind: CommandKind::LAUNCH, launch, transfer: NO_TRANSFER });
+            }
+            (Command::Copy { source: Storage::Buffer(source), destination: Storage::Buffer(destination), rows }, _) => {
+                for (from, to) in rows.starts() {
+                    raw.push(copy(&source.slice(from, rows.bytes())?, &destination.slice(to, rows.bytes())?));
+                }
+            }
+            (Command::Fill { destination: Storage::Buffer(destination), pattern, .. }, _) => {
+                raw.push(transfer(
+                    CommandKind::FILL,
+                    abi::Transfer { pattern: Bytes::new(pattern), ..writing(destination) },
+                ));
+            }
+            _ => unreachable!("the host runs every other command"),
+        }
+        Ok(())
+    }
+}
+
+fn copy(source: &Buffer, destination: &Buffer) -> abi::Command {
+    let host = |buffer: &Buffer| buffer.address().expect("a host buffer has an address").as_ptr();
+    let both = abi::Transfer {
+        source: source.raw().unwrap_or(null_mut()),
+        source_offset: source.offset(),
+        ..writing(destination)
+    };
+    match (source.raw(), destination.raw()) {
+        (None, _) => transfer(CommandKind::WRITE, abi::Transfer { host: host(source), ..both }),
+        (_, None) => transfer(CommandKind::READ, abi::Transfer { host: host(destination), ..both }),
+        _ => transfer(CommandKind::COPY, both),
+    }
+}
+
+fn writing(buffer: &Buffer) -> abi::Transfer {
+    let destination = buffer.raw().unwrap_or(null_mut());
+    abi::Transfer { destination, destination_offset: buffer.offset(), size: buffer.size(), ..NO_TRANSFER }
+}
+
+fn transfer(kind: CommandKind, transfer: abi::Transfer) -> abi::Command {
+    let launch = abi::Launch {
+        kernel: null_mut(),
+        range: *WorkRange::ONE.sizes(),
+        arguments: std::ptr::null(),
+        argument_count: 0,
+        options: Bytes::EMPTY,
+        progress: null_mut(),
+        tag: 0,
+    };
+    abi::Command { kind, launch, transfer }
+}

@@ -1,0 +1,177 @@
+//! Opens a plugin, and checks its tables. A library is never unloaded.
+
+use std::error::Error as _;
+use std::io::Read;
+use std::path::Path;
+
+use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
+use kernmux_abi::json::HostInfo;
+use kernmux_abi::{
+    ABI_VERSION, Bytes, CompilerV1, ENTRY_SYMBOL, EntryFn, HostV1, ImagesV1, InterfaceId, LAYOUT_SYMBOL, LayoutFn,
+    PluginV1, RuntimeV1,
+};
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+
+use super::Candidate;
+use crate::Result;
+use crate::call::encode;
+use crate::error::{ensure, error};
+
+/// What an open plugin offers.
+pub(crate) struct Tables {
+    pub(crate) name: String,
+    pub(crate) version: String,
+    /// Its layouts are known to match ours.
+    pub(crate) checked: bool,
+    pub(crate) claims: Option<unsafe extern "C" fn(Bytes) -> bool>,
+    pub(crate) runtime: Option<&'static RuntimeV1>,
+    pub(crate) images: Option<&'static ImagesV1>,
+    pub(crate) compiler: Option<&'static CompilerV1>,
+}
+
+/// Returns an error that names the first null entry.
+macro_rules! require {
+    ($table:ident: $($entry:ident),*) => {$(
+        ensure!($table.$entry.is_some(), Unavailable, "its {} table lacks `{}`", stringify!($table), stringify!($entry));
+    )*};
+}
+
+/// # Safety
+/// The candidate's code runs in this process, and must keep the ABI's rules.
+pub(super) unsafe fn open(candidate: &Candidate, codegen: &Path) -> Result<Tables> {
+    let (entry, layouts) = match candidate {
+        // SAFETY: the caller's duty.
+        Candidate::File(path) => unsafe { symbols(path) }?,
+        Candidate::Linked { entry, .. } => (*entry, None),
+    };
+    let layouts = Layouts(layouts);
+    layouts.check(InterfaceId::HOST_V1)?;
+    layouts.check(InterfaceId::PLUGIN_V1)?;
+    // SAFETY: the host's table is leaked, and the plugin's lasts as long as the process. The version leads the table
+    // in every ABI, and nothing else is read unless it matches.
+    unsafe {
+        let plugin = entry(host_table(codegen)?);
+        ensure!(!plugin.is_null(), Unavailable, "it declined to open for plugin ABI {ABI_VERSION}");
+        let version = plugin.cast::<u32>().read();
+        ensure!(version == ABI_VERSION, Unavailable, "it is for plugin ABI {version}, and this host has {ABI_VERSION}");
+        let tables = fetch(&*plugin, &layouts, candidate.path().is_none())?;
+        check_entries(&tables)?;
+        Ok(tables)
+    }
+}
+
+unsafe fn symbols(path: &Path) -> Result<(EntryFn, Option<LayoutFn>)> {
+    check_architecture(path)?;
+    // SAFETY: the caller trusts the library. `RTLD_NOW` reports an undefined symbol now, and not in mid-job.
+    let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }.map_err(|failure| {
+        let cause = failure.source().map_or(failure.to_string(), ToString::to_string);
+        error!(Unavailable, "{}", cause.trim_start_matches(&format!("{}: ", path.display())))
+    })?;
+    let library = std::mem::ManuallyDrop::new(library);
+    // SAFETY: the ABI fixes the types of both symbols, and the library stays loaded.
+    unsafe {
+        let entry = library.get::<EntryFn>(ENTRY_SYMBOL);
+        let entry =
+            entry.map_err(|_| error!(Unavailable, "not a kernmux plugin: it does not export {ENTRY_SYMBOL}"))?;
+        Ok((*entry, library.get::<LayoutFn>(LAYOUT_SYMBOL).ok().map(|layouts| *layouts)))
+    }
+}
+
+/// The dynamic loader calls a library for another processor "no such file".
+fn check_architecture(path: &Path) -> Result<()> {
+    let mut header = [0; 20];
+    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header)).map_err(|cause| {
+        match cause.kind() {
+            std::io::ErrorKind::UnexpectedEof => error!(Unavailable, "not a shared library: it is too short"),
+            _ => error!(Unavailable, "cannot be read: {cause}"),
+        }
+    })?;
+    let built_for = match (header.starts_with(b"\x7fELF"), u16::from_le_bytes([header[18], header[19]])) {
+        (true, 3) => "x86",
+        (true, 40) => "arm",
+        (true, 62) => "x86_64",
+        (true, 183) => "aarch64",
+        (true, 243) => "riscv64",
+        _ => return Ok(()),
+    };
+    let ours = std::env::consts::ARCH;
+    ensure!(built_for == ours, Unavailable, "it is built for {built_for}, and this machine is {ours}");
+    Ok(())
+}
+
+struct Layouts(Option<LayoutFn>);
+
+impl Layouts {
+    fn check(&self, id: InterfaceId) -> Result<()> {
+        // SAFETY: the function returns null or a static layout, in the format that its symbol names.
+        let theirs = self.0.and_then(|layouts| unsafe { layouts(id).as_ref() });
+        let (Some(ours), Some(theirs)) = (id.layout(), theirs) else { return Ok(()) };
+        check_layout_compatibility(ours, theirs).map_err(|details| {
+            log::debug!("{details}");
+            error!(Unavailable, "its {} has another layout than this host's; rebuild it with this SDK", ours.name())
+        })
+    }
+
+    /// # Safety
+    /// `T` must be the table that `id` names.
+    unsafe fn table<T>(&self, plugin: &PluginV1, id: InterfaceId) -> Result<Option<&'static T>> {
+        // SAFETY: the function takes any id.
+        let table = plugin.get_interface.map_or(std::ptr::null(), |get| unsafe { get(id) });
+        if !table.is_null() {
+            self.check(id)?;
+        }
+        // SAFETY: it is null or a `T`, which lasts as long as the process.
+        Ok(unsafe { table.cast::<T>().as_ref() })
+    }
+}
+
+unsafe fn fetch(plugin: &PluginV1, layouts: &Layouts, linked: bool) -> Result<Tables> {
+    require!(plugin: get_interface);
+    // SAFETY: the plugin's texts are static, and each id goes with its own table.
+    unsafe {
+        Ok(Tables {
+            name: String::from_utf8_lossy(plugin.name.as_slice()).into_owned(),
+            version: String::from_utf8_lossy(plugin.version.as_slice()).into_owned(),
+            checked: linked || layouts.0.is_some(),
+            claims: plugin.claims,
+            runtime: layouts.table(plugin, InterfaceId::RUNTIME_V1)?,
+            images: layouts.table(plugin, InterfaceId::IMAGES_V1)?,
+            compiler: layouts.table(plugin, InterfaceId::COMPILER_V1)?,
+        })
+    }
+}
+
+fn check_entries(tables: &Tables) -> Result<()> {
+    let name = &tables.name;
+    ensure!(!name.is_empty() && !name.contains(':'), Unavailable, "its name, `{name}`, is empty or has a colon");
+    let offers_something = tables.runtime.is_some() || tables.compiler.is_some();
+    ensure!(offers_something, Unavailable, "it offers no runtime or compiler table that this host knows");
+    if let Some(runtime) = tables.runtime {
+        require!(runtime: list_devices, open_device, create_buffer, destroy_buffer, create_executable);
+        require!(runtime: destroy_executable, create_kernel, create_commands, destroy_commands);
+        if runtime.run.is_none() || runtime.submit.is_some() {
+            require!(runtime: submit, wait);
+        }
+    }
+    if let Some(images) = tables.images {
+        require!(images: create_image, destroy_image, transfer_image);
+    }
+    if let Some(compiler) = tables.compiler {
+        require!(compiler: list_compilers, compile);
+    }
+    Ok(())
+}
+
+fn host_table(codegen: &Path) -> Result<&'static HostV1> {
+    let info = encode(&HostInfo { version: env!("CARGO_PKG_VERSION").to_owned(), codegen: codegen.to_owned() })?;
+    let log_level = log::max_level() as u32;
+    Ok(Box::leak(Box::new(HostV1 { abi_version: ABI_VERSION, log_level, log, info: Bytes::new(info.leak()) })))
+}
+
+unsafe extern "C" fn log(level: u32, source: Bytes, message: Bytes) {
+    let level = log::Level::iter().nth(level.saturating_sub(1) as usize).unwrap_or(log::Level::Trace);
+    // SAFETY: both are valid for the call.
+    let [source, message] = [source, message].map(|text| String::from_utf8_lossy(unsafe { text.as_slice() }));
+    // A logger that panics, as printing to a closed pipe does, must not unwind into the plugin.
+    std::panic::catch_unwind(|| log::log!(target: &source, level, "{message}")).ok();
+}

@@ -1,0 +1,136 @@
+//! Finds a plugin or a device by name, opening no more plugins than that takes.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use kernmux_abi::json::DeviceInfo;
+use once_cell::sync::OnceCell;
+
+use super::{Candidate, Config, Plugin};
+use crate::error::{ensure, error, listed};
+use crate::{Device, Error, Result};
+
+static GLOBAL: OnceCell<Registry> = OnceCell::new();
+
+/// The plugins that a [`Config`] finds. Each is opened when it is first needed; the first of a name wins.
+#[derive(Clone, Debug)]
+pub struct Registry(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    config: Config,
+    slots: Vec<Slot>,
+}
+
+#[derive(Debug)]
+struct Slot {
+    candidate: Candidate,
+    opened: OnceCell<Result<Plugin>>,
+}
+
+impl Registry {
+    /// Lists the folders of `config`, and opens nothing.
+    ///
+    /// # Safety
+    /// Every plugin that `config` finds may be run in this process, and must keep the ABI's rules.
+    pub unsafe fn new(config: Config) -> Self {
+        let slots = config.candidates().into_iter().map(|candidate| Slot { candidate, opened: OnceCell::new() });
+        Self(Arc::new(Inner { slots: slots.collect(), config }))
+    }
+
+    /// The registry of this process: the one installed, or else that of [`Config::from_environment`].
+    pub fn global() -> &'static Registry {
+        // SAFETY: the user's plugin folders are trusted as their `LD_LIBRARY_PATH` is.
+        GLOBAL.get_or_init(|| unsafe { Self::new(Config::from_environment()) })
+    }
+
+    /// Makes this the [`global`](Self::global) registry, unless there is one already.
+    pub fn install(self) -> Result<()> {
+        GLOBAL.set(self).map_err(|_| error!(InvalidValue, "this process already has a plugin registry"))
+    }
+
+    /// What it was made from.
+    pub fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    /// The plugin called `name`.
+    pub fn plugin(&self, name: &str) -> Result<Plugin> {
+        // A file named for another plugin is opened last, and only in case its name misleads.
+        self.likely_plugin(name)
+            .or_else(|| self.plugins().find(|plugin| plugin.name() == name))
+            .ok_or_else(|| self.missing(name))
+    }
+
+    /// Every plugin that opens and is not shadowed, in search order. Each is opened as the iterator reaches it.
+    pub fn plugins(&self) -> impl Iterator<Item = Plugin> {
+        let mut names = HashSet::new();
+        let opened = self.0.slots.iter().filter_map(|slot| self.open(slot, false).ok());
+        opened.filter(move |plugin| names.insert(plugin.name().to_owned()))
+    }
+
+    /// The first plugin that says that only it runs `binary`.
+    pub fn claimant(&self, binary: &[u8]) -> Option<Plugin> {
+        self.plugins().find(|plugin| plugin.claims(binary))
+    }
+
+    /// Opens the device `BACKEND[:INDEX or part of the name]`. Each call opens it anew; clone it to share it.
+    pub fn device(&self, selector: &str) -> Result<Device> {
+        let (backend, wanted) = selector.split_once(':').unwrap_or((selector, ""));
+        let plugin = self.plugin(backend)?;
+        let devices = plugin.devices().map_err(|cause| cause.about(format_args!("no `{backend}` device")))?;
+        ensure!(!devices.is_empty(), Unavailable, "the plugin `{backend}` has no devices");
+        let index = select(devices, wanted).ok_or_else(|| {
+            let known = devices.iter().enumerate().map(|(index, info)| format!("{backend}:{index} ({})", info.name));
+            error!(Unavailable, "no device `{selector}`; there is {}", listed(known))
+        })?;
+        Device::open(self, &plugin, index)
+    }
+
+    /// The plugin called `name`, among those whose file names allow it.
+    pub(crate) fn likely_plugin(&self, name: &str) -> Option<Plugin> {
+        self.0.slots.iter().find_map(|slot| {
+            let asked_for = slot.candidate.seems_to_be(name);
+            if !asked_for && slot.candidate.declares_name() {
+                return None;
+            }
+            let opened = self.open(slot, asked_for).inspect_err(|cause| {
+                let level = if asked_for { log::Level::Warn } else { log::Level::Info };
+                log::log!(level, "skipping a plugin: {cause}");
+            });
+            opened.ok().filter(|plugin| plugin.name() == name)
+        })
+    }
+
+    fn open(&self, slot: &Slot, asked_for: bool) -> Result<Plugin> {
+        let (config, candidate) = (self.config(), &slot.candidate);
+        let open = || {
+            if let (Some(screen), false, Some(_)) = (config.screen, asked_for, candidate.path()) {
+                screen(candidate)?;
+            }
+            // SAFETY: whoever made the registry vouched for its plugins.
+            unsafe { Plugin::open(candidate, config) }
+        };
+        let name = || candidate.path().map_or(candidate.presumed_name(), |path| path.display().to_string());
+        slot.opened.get_or_init(|| open().map_err(|cause| cause.about(name()))).clone()
+    }
+
+    fn missing(&self, name: &str) -> Error {
+        let namesakes = self.0.slots.iter().filter(|slot| slot.candidate.seems_to_be(name));
+        match namesakes.filter_map(|slot| slot.opened.get()?.as_ref().err()).next() {
+            Some(cause) => error!(Unavailable, "the plugin `{name}` cannot be opened: {cause}"),
+            None => error!(
+                Unavailable,
+                "no backend `{name}`; the plugins found are {} (KERNMUX_PLUGIN_PATH adds folders to search)",
+                listed(self.plugins().map(|plugin| plugin.name().to_owned()))
+            ),
+        }
+    }
+}
+
+/// A number is an index if such a device exists, and otherwise part of a name like any other text.
+fn select(devices: &[DeviceInfo], wanted: &str) -> Option<usize> {
+    let part = wanted.to_lowercase();
+    let index = wanted.parse().ok().filter(|&index| index < devices.len());
+    index.or_else(|| devices.iter().position(|info| info.name.to_lowercase().contains(&part)))
+}
