@@ -1,0 +1,148 @@
+//! Compares elements with their reference, within a tolerance.
+
+use super::dtype::load;
+use super::{Content, Dtype, Number};
+use crate::Result;
+use crate::report::{Difference, Failure};
+
+/// An element passes if `|got - want| <= atol + rtol * |want|`, or if it is within `ulp`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Tolerance {
+    pub atol: f64,
+    pub rtol: f64,
+    pub ulp: u64,
+    pub max_mismatches: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Mismatch {
+    index: u64,
+    got: u64,
+    want: u64,
+    distance: f64,
+}
+
+/// The tally of one buffer against its reference.
+pub(crate) struct Comparison {
+    dtype: Dtype,
+    tolerance: Tolerance,
+    next_index: u64,
+    compared: u64,
+    mismatches: u64,
+    first_and_worst: Option<(Mismatch, Mismatch)>,
+}
+
+impl Comparison {
+    /// Starts at byte `begin` of the buffer.
+    pub fn new(dtype: Dtype, tolerance: Tolerance, begin: usize) -> Self {
+        let next_index = (begin / dtype.size()) as u64;
+        Self { dtype, tolerance, next_index, compared: 0, mismatches: 0, first_and_worst: None }
+    }
+
+    /// Compares the next elements with a reference that repeats if it is shorter.
+    pub fn feed_content(&mut self, got: &[u8], want: &Content) -> Result<()> {
+        const PIECE: usize = 32 << 10;
+        let mut piece = [0; PIECE];
+        for (number, got) in got.chunks(PIECE).enumerate() {
+            want.read_cyclic((number * PIECE) as u64, &mut piece[..got.len()])?;
+            self.feed(got, &piece[..got.len()]);
+        }
+        Ok(())
+    }
+
+    /// Compares the next elements.
+    pub fn feed(&mut self, got: &[u8], want: &[u8]) {
+        let size = self.dtype.size();
+        if got != want {
+            for (at, (got, want)) in got.chunks_exact(size).zip(want.chunks_exact(size)).enumerate() {
+                let (got, want) = (load(got), load(want));
+                if let Some(distance) = (got != want).then(|| self.excess(got, want)).flatten() {
+                    self.add(Mismatch { index: self.next_index + at as u64, got, want, distance });
+                }
+            }
+        }
+        self.next_index += (got.len() / size) as u64;
+        self.compared += (got.len() / size) as u64;
+    }
+
+    /// The failure, if more elements differ than are tolerated.
+    pub fn failure(&self, buffer: &str, execution: &str, iteration: u64) -> Option<Failure> {
+        let (first, worst) = self.first_and_worst.filter(|_| self.mismatches > self.tolerance.max_mismatches)?;
+        let show = |Mismatch { index, got, want, .. }| Difference {
+            index,
+            got: self.dtype.show(got),
+            want: self.dtype.show(want),
+        };
+        Some(Failure {
+            buffer: buffer.to_owned(),
+            execution: execution.to_owned(),
+            iteration,
+            mismatches: self.mismatches,
+            compared: self.compared,
+            first_index: first.index,
+            first: show(first),
+            worst: show(worst),
+        })
+    }
+
+    /// How far apart two elements are, if that is too far.
+    fn excess(&self, got_bits: u64, want_bits: u64) -> Option<f64> {
+        let Tolerance { atol, rtol, ulp, .. } = self.tolerance;
+        let (got, want) = (self.dtype.value(got_bits), self.dtype.value(want_bits));
+        let (distance, steps) = match (got, want) {
+            (Number::Integer(got), Number::Integer(want)) => (got.abs_diff(want) as f64, got.abs_diff(want) as u64),
+            _ if got.real().is_nan() && want.real().is_nan() => return None,
+            _ if !got.real().is_finite() || !want.real().is_finite() => return Some(f64::INFINITY),
+            _ => ((got.real() - want.real()).abs(), self.dtype.rank(got_bits).abs_diff(self.dtype.rank(want_bits))),
+        };
+        (steps > ulp && distance > atol + rtol * want.real().abs()).then_some(distance)
+    }
+
+    fn add(&mut self, mismatch: Mismatch) {
+        self.mismatches += 1;
+        let (_, worst) = self.first_and_worst.get_or_insert((mismatch, mismatch));
+        if mismatch.distance > worst.distance {
+            *worst = mismatch;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judge(dtype: Dtype, got: &str, want: &str, tolerance: Tolerance) -> Option<Failure> {
+        let bytes =
+            |text: &str| dtype.encode(&text.split(' ').map(|word| word.parse().unwrap()).collect::<Vec<_>>()).unwrap();
+        let mut comparison = Comparison::new(dtype, tolerance, 2 * dtype.size());
+        comparison.feed_content(&bytes(got), &Content::memory(bytes(want))).unwrap();
+        comparison.failure("out", "check", 0)
+    }
+
+    #[test]
+    fn tolerances_follow_the_formula() {
+        let exact = Tolerance::default();
+        let loose = Tolerance { atol: 1.0, rtol: 0.25, ..exact };
+        for (dtype, got, want, tolerance, passes) in [
+            (Dtype::F32, "11", "8", loose, true),
+            (Dtype::F32, "11.25", "8", loose, false),
+            (Dtype::F32, "1.0000002", "1", Tolerance { ulp: 1, ..exact }, false),
+            (Dtype::F32, "1.0000002", "1", Tolerance { ulp: 2, ..exact }, true),
+            (Dtype::F32, "1e-45", "-1e-45", Tolerance { ulp: 2, ..exact }, true),
+            (Dtype::F16, "nan inf -0", "-nan inf 0", exact, true),
+            (Dtype::F16, "65504", "inf", Tolerance { ulp: 9, ..loose }, false),
+            (Dtype::F64, "nan", "1", Tolerance { atol: 1e300, ..exact }, false),
+            (Dtype::U64, "9223372036854775809", "9223372036854775808", exact, false),
+            (Dtype::I8, "1 9 9", "1", Tolerance { max_mismatches: 2, ..exact }, true),
+        ] {
+            assert_eq!(judge(dtype, got, want, tolerance).is_none(), passes, "{got} against {want}");
+        }
+    }
+
+    #[test]
+    fn a_failure_names_the_first_and_the_worst() {
+        let failure = judge(Dtype::I32, "1 3 1 -7 2", "1 2", Tolerance::default()).unwrap();
+        assert_eq!((failure.mismatches, failure.compared, failure.first_index), (3, 5, 3));
+        assert_eq!(failure.worst, Difference { index: 5, got: "-7".into(), want: "2".into() });
+    }
+}

@@ -1,0 +1,15 @@
+//! The contents of buffers: how they are made, read from files and compared. Nothing here knows a device.
+
+mod compare;
+mod content;
+mod dtype;
+mod fill;
+pub(crate) mod npy;
+mod number;
+pub(crate) mod random;
+
+pub(crate) use compare::{Comparison, Tolerance};
+pub(crate) use content::Content;
+pub use dtype::Dtype;
+pub(crate) use fill::{Fill, Pattern};
+pub use number::Number;

@@ -1,0 +1,53 @@
+//! The runner's one error type.
+
+/// What went wrong, by what the caller can do about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The input is wrong: a document, a missing file or device, a compile error, an argument that does not fit.
+    Input,
+    /// The job was sound and did not finish: a fault, a timeout, a lost device, no memory.
+    Execution,
+}
+
+/// A failure, with a message that names the file, the place in it and the cause.
+///
+/// A failed validation is not an error: it is part of the [`Report`](crate::Report).
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The result of a runner call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// An error in what the user supplied.
+    pub fn input(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Input, message: message.into() }
+    }
+
+    /// A failure while running.
+    pub fn execution(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Execution, message: message.into() }
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The same error with `subject: ` before its message.
+    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+        Self { kind: self.kind, message: format!("{subject}: {}", self.message) }
+    }
+}
+
+/// Returns an input error with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::Error::input(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;

@@ -1,0 +1,82 @@
+//! Decides what to do with an object's keys: use them, warn, or refuse.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+
+use jsonc_parser::ast::{Object, ObjectProp, Value};
+
+use super::node::Fault;
+use crate::Dialect;
+
+/// The policy on keys, and the warnings that it has produced.
+pub(super) struct Keys {
+    dialect: Dialect,
+    warnings: RefCell<Vec<(usize, String)>>,
+    said: RefCell<HashSet<String>>,
+}
+
+impl Keys {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, warnings: RefCell::default(), said: RefCell::default() }
+    }
+
+    /// The properties to deserialise. `known` is `None` for a map, which takes any key.
+    pub fn select<'a, 't>(
+        &self,
+        object: &'a Object<'t>,
+        known: Option<&[&str]>,
+    ) -> Result<Vec<&'a ObjectProp<'t>>, Fault> {
+        let mut chosen = Vec::<&ObjectProp>::with_capacity(object.properties.len());
+        for property in &object.properties {
+            let (key, offset) = (property.name.as_str(), property.range.start);
+            match known {
+                Some(known) if !known.contains(&key) => self.unknown(key, known, offset)?,
+                None if is_free(key) => {}
+                _ if matches!(property.value, Value::NullKeyword(_)) => {}
+                _ => {
+                    let earlier = known.and_then(|_| chosen.iter().position(|other| other.name.as_str() == key));
+                    if let Some(earlier) = earlier {
+                        self.object(offset, format!("the key `{key}` appears twice"))?;
+                        chosen.remove(earlier);
+                    }
+                    chosen.push(property);
+                }
+            }
+        }
+        Ok(chosen)
+    }
+
+    pub fn into_warnings(self) -> Vec<(usize, String)> {
+        self.warnings.into_inner()
+    }
+
+    fn unknown(&self, key: &str, known: &[&str], offset: usize) -> Result<(), Fault> {
+        if is_free(key) {
+            return Ok(());
+        }
+        match crate::spelling::near_miss(key, known.iter().copied()) {
+            Some(right) => self.object(offset, format!("unknown key `{key}`; did you mean `{right}`?"))?,
+            None => self.warn(offset, format!("unknown key `{key}` is ignored")),
+        }
+        Ok(())
+    }
+
+    fn object(&self, offset: usize, message: String) -> Result<(), Fault> {
+        match self.dialect {
+            Dialect::Kernmux => return Err(Fault { message, offset: Some(offset) }),
+            Dialect::XrtRunner => self.warn(offset, message),
+        }
+        Ok(())
+    }
+
+    fn warn(&self, offset: usize, message: String) {
+        if self.said.borrow_mut().insert(message.clone()) {
+            self.warnings.borrow_mut().push((offset, message));
+        }
+    }
+}
+
+/// Whether a key is the writer's own, which is never read.
+pub(super) fn is_free(key: &str) -> bool {
+    key == "comment" || key.starts_with(['$', '_'])
+}

@@ -1,0 +1,404 @@
+//! Works out each buffer's size, first contents and check from its binding.
+//!
+//! This runs twice: with no artifacts, to check the documents, and with them, to prepare a job. The first time, what
+//! depends on a file is left out.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Buffer;
+use crate::data::npy::{self, Array};
+use crate::data::random::{Random, seed_of};
+use crate::data::{Content, Dtype, Fill, Number, Pattern, Tolerance};
+use crate::document::{Binding, Init, Pointer, Validate};
+use crate::error::refuse;
+use crate::json::Remarks;
+use crate::{Artifacts, Result, limits, spelling};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Contents {
+    pub size: Option<u64>,
+    pub dtype: Option<Dtype>,
+    pub fill: Option<Fill>,
+    pub links: Vec<Link>,
+    pub check: Option<Check>,
+    pub mmap: bool,
+    pub reinit: bool,
+    pub rebind: bool,
+}
+
+/// The address of byte `offset` of `buffer`, to be stored at byte `at`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link {
+    pub at: usize,
+    pub buffer: usize,
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Check {
+    pub range: Range<usize>,
+    pub tolerance: Tolerance,
+    pub reference: Reference,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Reference {
+    /// Repeated if it is shorter than the range.
+    Content(Content),
+    Buffer(usize),
+    Device(String),
+}
+
+impl Contents {
+    /// The contents of each of `buffers`. Without `all_known`, a name may refer to a buffer that is not among them.
+    pub fn of_all(
+        buffers: &[Buffer],
+        artifacts: Option<&Artifacts>,
+        all_known: bool,
+        remarks: &mut Remarks,
+    ) -> Result<Vec<Self>> {
+        let positions = buffers.iter().enumerate().map(|(at, buffer)| (buffer.name.as_str(), at)).collect();
+        let mut reader = Reader { buffers, positions, artifacts, all_known, remarks, place: String::new() };
+        let mut all = buffers.iter().map(|buffer| reader.contents(buffer)).collect::<Result<Vec<_>>>()?;
+        for (position, buffer) in buffers.iter().enumerate() {
+            let Some((at, binding)) = &buffer.binding else { continue };
+            for (number, pointer) in binding.init.iter().flat_map(|init| &init.pointers).enumerate() {
+                let link = reader.at(format!("bindings[{at}].init.pointers[{number}]"), |reader| {
+                    reader.link(pointer, position, &all)
+                })?;
+                all[position].links.extend(link);
+            }
+            if let Some(validate) = &binding.validate {
+                let (check, dtype) =
+                    reader.at(format!("bindings[{at}].validate"), |reader| reader.check(validate, position, &all))?;
+                (all[position].check, all[position].dtype) = (check, dtype);
+            }
+        }
+        Ok(all)
+    }
+
+    /// The type in which it is compared and saved.
+    pub fn element(&self) -> Dtype {
+        self.dtype.unwrap_or(Dtype::U8)
+    }
+}
+
+struct Reader<'a, 'r> {
+    buffers: &'a [Buffer],
+    positions: HashMap<&'a str, usize>,
+    artifacts: Option<&'a Artifacts>,
+    all_known: bool,
+    remarks: &'a mut Remarks<'r>,
+    place: String,
+}
+
+impl Reader<'_, '_> {
+    /// Does a step whose errors and warnings are about `place`.
+    fn at<T>(&mut self, place: String, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.place = place;
+        step(self).map_err(|error| self.remarks.error(&self.place, error))
+    }
+
+    fn warn(&mut self, message: impl std::fmt::Display) {
+        self.remarks.warn(&self.place, message);
+    }
+
+    fn contents(&mut self, buffer: &Buffer) -> Result<Contents> {
+        let channel = buffer.image.map(|(_, dtype)| dtype);
+        let Some((at, binding)) = &buffer.binding else {
+            return Ok(Contents { size: buffer.size, dtype: channel, ..Contents::default() });
+        };
+        let with_file;
+        let init = match &binding.file {
+            Some(file) => {
+                with_file = Init { file: Some(file.clone()), ..Init::default() };
+                Some(&with_file)
+            }
+            None => binding.init.as_ref(),
+        };
+        let mut dtype = binding.dtype.or(channel);
+        let file = init.and_then(|init| Some((init.file.as_deref()?, init.skip)));
+        let data = self.at(format!("bindings[{at}].init"), |reader| {
+            file.map_or(Ok(None), |(name, skip)| reader.data(name, skip, &mut dtype))
+        })?;
+        let unopened = file.is_some() && data.is_none();
+        let size = self.at(format!("bindings[{at}]"), |reader| {
+            let listed = init.and_then(|init| Some(init.values.as_ref()?.len() * dtype.map_or(1, Dtype::size)));
+            let implied = data.as_ref().map(Content::len).or(buffer.size).or(listed.map(|bytes| bytes as u64));
+            match size_of(buffer, binding, dtype, implied, unopened)? {
+                None if !unopened && reader.all_known => {
+                    refuse!("binding `{}` needs a `size`, or a `dtype` and a `count`", buffer.name)
+                }
+                size => Ok(size),
+            }
+        })?;
+        let fill = self.at(format!("bindings[{at}].init"), |reader| {
+            init.map_or(Ok(None), |init| reader.fill(init, &buffer.name, size, dtype.unwrap_or(Dtype::U8), data))
+        })?;
+        let mmap = init.is_some_and(|init| init.mmap);
+        Ok(Contents { size, dtype, fill, mmap, reinit: binding.reinit, rebind: binding.rebind, ..Contents::default() })
+    }
+
+    /// A file's data after `skip`. An array gives its type to a binding with none, and otherwise takes the binding's.
+    fn data(&mut self, name: &str, skip: u64, dtype: &mut Option<Dtype>) -> Result<Option<Content>> {
+        let Some(artifacts) = self.artifacts else { return Ok(None) };
+        let mut data = artifacts.open(name)?;
+        if npy::is_npy(name) {
+            let array = Array::open(data).map_err(|error| error.about(name))?;
+            let wanted = *dtype.get_or_insert(array.dtype);
+            data = if array.holds(wanted) {
+                array.data
+            } else {
+                self.warn(format_args!("{name} holds {} values, which are converted to {wanted}", array.dtype));
+                array.convert(wanted).map_err(|error| error.about(name))?
+            };
+        }
+        match data.len() {
+            0 => refuse!("{name} holds no data"),
+            length if skip >= length => {
+                refuse!("`skip` {skip} leaves nothing of {name}, which has {length} bytes of data")
+            }
+            _ => Ok(Some(data.skip(skip))),
+        }
+    }
+
+    fn fill(
+        &mut self,
+        init: &Init,
+        name: &str,
+        size: Option<u64>,
+        dtype: Dtype,
+        data: Option<Content>,
+    ) -> Result<Option<Fill>> {
+        let ways = [
+            ("file", init.file.is_some()),
+            ("stride", init.stride.is_some()),
+            ("random", init.random),
+            ("values", init.values.is_some()),
+            ("pattern", init.pattern.is_some()),
+        ];
+        let way = self.first_of(&ways);
+        let strays = [
+            ("skip", "file", init.skip > 0),
+            ("value", "stride", init.value.is_some()),
+            ("seed", "random", init.seed.is_some()),
+            ("min", "random", init.min.is_some()),
+            ("max", "random", init.max.is_some()),
+        ];
+        for (key, owner, _) in strays.into_iter().filter(|&(_, owner, given)| given && way != Some(owner)) {
+            self.warn(format_args!("`{key}` is ignored without `{owner}`"));
+        }
+        if init.debug {
+            self.warn("`debug` is ignored; `--save NAME=FILE` writes a buffer to a file");
+        }
+        let typed = matches!(way, Some("random" | "values"));
+        let range = byte_range(init.begin, init.end, size, if typed { dtype } else { Dtype::U8 })?;
+        let pattern = match (way, init) {
+            (Some("file"), _) => data.map(Pattern::File),
+            (_, Init { stride: Some(step), value, .. }) => Some(stride(*step, *value)?),
+            (Some("random"), _) => Some(Pattern::Random(Random::new(
+                init.seed.unwrap_or_else(|| seed_of(name)),
+                dtype,
+                init.min,
+                init.max,
+            )?)),
+            (_, Init { values: Some(values), .. }) => Some(Pattern::Values(listed(values, dtype, &range)?)),
+            (_, Init { pattern: Some(text), .. }) if !text.is_empty() => {
+                Some(Pattern::Values(Content::memory(text.as_bytes())))
+            }
+            _ if !init.pointers.is_empty() => None,
+            _ => refuse!("`init` needs one of `file`, `stride`, `random`, `values` and `pointers`"),
+        };
+        Ok(pattern.map(|pattern| Fill { range, pattern }))
+    }
+
+    /// The first of several exclusive keys that is given. As in XRT, it wins.
+    fn first_of(&mut self, keys: &[(&'static str, bool)]) -> Option<&'static str> {
+        let mut given = keys.iter().filter(|(_, given)| *given).map(|(key, _)| *key);
+        let first = given.next()?;
+        given.for_each(|other| self.warn(format_args!("`{other}` is ignored, because there is a `{first}`")));
+        Some(first)
+    }
+
+    fn position(&self, name: &str) -> Result<Option<usize>> {
+        match self.positions.get(name) {
+            None if self.all_known => {
+                let names = self.buffers.iter().map(|buffer| buffer.name.as_str());
+                refuse!("there is no buffer `{name}`; {}", spelling::choices(name, names))
+            }
+            position => Ok(position.copied()),
+        }
+    }
+
+    fn link(&self, pointer: &Pointer, holder: usize, all: &[Contents]) -> Result<Option<Link>> {
+        let &Pointer { at, ref name, offset } = pointer;
+        if let Some(size) = all[holder].size.filter(|&size| at.saturating_add(8) > size) {
+            refuse!("an 8-byte address at byte {at} overruns the buffer's {size} bytes");
+        }
+        let Some(buffer) = self.position(name)? else { return Ok(None) };
+        if !self.buffers[buffer].shared {
+            refuse!(
+                "only a shared buffer has an address to store; give `{name}` `\"memory\": \"shared\"` in the recipe"
+            );
+        }
+        match all[buffer].size {
+            Some(size) if offset > size => refuse!("`offset` {offset} is beyond the {size} bytes of `{name}`"),
+            None if self.artifacts.is_some() => refuse!("`{name}` has no size and no binding"),
+            _ => Ok(Some(Link { at: at as usize, buffer, offset })),
+        }
+    }
+
+    /// The check, and the buffer's type, which the reference may give.
+    fn check(
+        &mut self,
+        written: &Validate,
+        position: usize,
+        all: &[Contents],
+    ) -> Result<(Option<Check>, Option<Dtype>)> {
+        let Contents { size, mut dtype, .. } = all[position];
+        let &Validate { atol, rtol, ulp, max_mismatches, begin, .. } = written;
+        if !(atol >= 0.0 && rtol >= 0.0) {
+            refuse!("`atol` and `rtol` must not be negative, and they are {atol} and {rtol}");
+        }
+        let ways = [
+            ("name", written.name.is_some()),
+            ("file", written.file.is_some()),
+            ("values", written.values.is_some()),
+            ("device", written.device.is_some()),
+        ];
+        self.first_of(&ways);
+        let end = written.end.or((written.size > 0).then(|| begin.saturating_add(written.size)));
+        let range = byte_range(begin, end, size, Dtype::U8)?;
+        let reference = match written {
+            Validate { name: Some(name), .. } => self.other_buffer(name, position, &range, all, &mut dtype)?,
+            Validate { file: Some(file), .. } => self.golden(file, written, &range, &mut dtype)?,
+            // The type may yet come from an array.
+            Validate { values: Some(_), .. } if dtype.is_none() && self.artifacts.is_none() => None,
+            Validate { values: Some(values), .. } => {
+                Some(Reference::Content(listed(values, dtype.unwrap_or(Dtype::U8), &range)?))
+            }
+            Validate { device: Some(device), .. } => Some(Reference::Device(device.clone())),
+            _ => refuse!("`validate` needs one of `name`, `file`, `values` and `device`"),
+        };
+        byte_range(begin, end, size, dtype.unwrap_or(Dtype::U8))?;
+        if range.is_empty() {
+            refuse!("the range from `begin` {begin} to `end` {} is empty, so nothing would be checked", range.end);
+        }
+        if self.artifacts.is_some() && dtype.is_none() && (atol > 0.0 || rtol > 0.0 || ulp > 0) {
+            self.warn("the tolerance applies to single bytes, because the binding has no `dtype`");
+        }
+        let tolerance = Tolerance { atol, rtol, ulp, max_mismatches };
+        Ok((reference.map(|reference| Check { range, tolerance, reference }), dtype))
+    }
+
+    fn other_buffer(
+        &mut self,
+        name: &str,
+        position: usize,
+        range: &Range<usize>,
+        all: &[Contents],
+        dtype: &mut Option<Dtype>,
+    ) -> Result<Option<Reference>> {
+        let Some(other) = self.position(name)? else { return Ok(None) };
+        if other == position {
+            self.warn(format_args!("`{name}` is compared with itself, which always passes"));
+        }
+        match (all[other].size, all[position].size) {
+            (Some(size), Some(_)) if size < range.end as u64 => {
+                refuse!("`{name}` has {size} bytes, and the comparison goes up to byte {}", range.end)
+            }
+            (None, _) if self.artifacts.is_some() => refuse!("`{name}` has no size and no binding"),
+            _ => {}
+        }
+        let fits =
+            |element: &Dtype| range.start.is_multiple_of(element.size()) && range.end.is_multiple_of(element.size());
+        *dtype = dtype.or(all[other].dtype.filter(fits));
+        Ok(Some(Reference::Buffer(other)))
+    }
+
+    fn golden(
+        &mut self,
+        file: &str,
+        written: &Validate,
+        range: &Range<usize>,
+        dtype: &mut Option<Dtype>,
+    ) -> Result<Option<Reference>> {
+        let Some(data) = self.data(file, written.skip, dtype)? else { return Ok(None) };
+        let (has, needs) = (data.len(), range.len() as u64);
+        if has < needs {
+            refuse!("{file} has {has} bytes of data after `skip`, and {needs} are to be checked");
+        }
+        if has > needs && written.begin == 0 && written.end.is_none() {
+            self.warn(format_args!("{file} has {has} bytes of data, and only the buffer's {needs} are checked"));
+        }
+        Ok(Some(Reference::Content(data.take(needs))))
+    }
+}
+
+/// The size that the binding states, or else `implied`.
+fn size_of(
+    buffer: &Buffer,
+    binding: &Binding,
+    dtype: Option<Dtype>,
+    implied: Option<u64>,
+    unopened: bool,
+) -> Result<Option<u64>> {
+    let counted = match (binding.count, dtype) {
+        (Some(count), Some(dtype)) => Some(count.saturating_mul(dtype.size() as u64)),
+        (Some(_), None) if !unopened => refuse!("`count` needs a `dtype`"),
+        _ => None,
+    };
+    if let Some((size, counted)) = binding.size.zip(counted).filter(|(size, counted)| size != counted) {
+        refuse!("`size` is {size} bytes, but `count` makes {counted}");
+    }
+    // XRT takes a size of 0 for none.
+    let Some(size) = counted.or(binding.size.filter(|&size| size > 0)).or(implied) else { return Ok(None) };
+    if !(1..=limits::BUFFER_BYTES).contains(&size) {
+        let asked = binding.count.map_or(format!("{size} bytes"), |count| format!("{count} elements"));
+        refuse!("a buffer has from 1 to {} bytes, and `{}` would have {asked}", limits::BUFFER_BYTES, buffer.name);
+    }
+    if let Some(declared) = buffer.size.filter(|&declared| declared != size) {
+        refuse!("the binding has {size} bytes, but the recipe gives `{}` {declared}", buffer.name);
+    }
+    match dtype {
+        Some(dtype) if !size.is_multiple_of(dtype.size() as u64) => {
+            refuse!("{size} bytes are not a whole number of {dtype} elements")
+        }
+        _ => Ok(Some(size)),
+    }
+}
+
+fn byte_range(begin: u64, end: Option<u64>, size: Option<u64>, dtype: Dtype) -> Result<Range<usize>> {
+    let size = size.unwrap_or(limits::BUFFER_BYTES);
+    let end = end.unwrap_or(size);
+    if end > size {
+        refuse!("`end` {end} is beyond the buffer's {size} bytes");
+    }
+    if begin > end {
+        refuse!("`begin` {begin} is beyond the end, which is {end}");
+    }
+    if !(begin | end).is_multiple_of(dtype.size() as u64) {
+        refuse!("`begin` and `end` are bytes, and {begin} to {end} splits an element of {dtype}");
+    }
+    Ok(begin as usize..end as usize)
+}
+
+fn stride(step: u64, value: Option<Number>) -> Result<Pattern> {
+    match value.map(|value| (value, value.whole())) {
+        _ if step == 0 => refuse!("`stride` must be at least 1"),
+        None => refuse!("`stride` needs a `value`"),
+        Some((_, Some(whole))) if (i64::MIN.into()..=u64::MAX.into()).contains(&whole) => {
+            Ok(Pattern::Stride { step, value: whole as u64 })
+        }
+        Some((value, _)) => refuse!("`value` {value} is not a whole number of up to 64 bits; `values` takes floats"),
+    }
+}
+
+fn listed(values: &[Number], dtype: Dtype, range: &Range<usize>) -> Result<Content> {
+    let room = range.len() / dtype.size();
+    if values.is_empty() || values.len() > room {
+        refuse!("`values` has {} numbers, and there is room for 1 to {room} of {dtype}", values.len());
+    }
+    Ok(Content::memory(dtype.encode(values).map_err(|error| error.about("values"))?))
+}

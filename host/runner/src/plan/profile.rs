@@ -1,0 +1,56 @@
+//! Joins a profile's bindings and traces to the recipe.
+
+use super::resources::Named;
+use super::{Buffer, Contents, Execution, Run, executions};
+use crate::Result;
+use crate::document::{Binding, Profile, Trace};
+use crate::json::Remarks;
+
+/// Checks all that can be checked with no recipe.
+pub(crate) fn check_profile_alone(profile: Profile, remarks: &mut Remarks) -> Result<()> {
+    let executions = executions::resolve(profile.execution, profile.executions, remarks)?;
+    bind(profile.bindings, &mut Named::new("buffer"), &executions, false, remarks).map(drop)
+}
+
+pub(super) fn attach_traces(traces: &[Trace], runs: &mut [Run], remarks: &mut Remarks) {
+    for (at, trace) in traces.iter().enumerate() {
+        let named = runs.iter_mut().filter(|run| run.name == trace.name);
+        if named.map(|run| run.trace_script = Some(trace.file.clone())).count() == 0 {
+            remarks.warn(format_args!("dtrace[{at}]"), format_args!("no run is named `{}`", trace.name));
+        }
+    }
+}
+
+/// Gives each buffer its binding, and returns those sizes that are known with no artifact opened.
+pub(super) fn bind(
+    bindings: Vec<Binding>,
+    buffers: &mut Named<Buffer>,
+    executions: &[Execution],
+    has_recipe: bool,
+    remarks: &mut Remarks,
+) -> Result<Vec<Option<u64>>> {
+    let references: Vec<String> =
+        bindings.iter().filter_map(|binding| binding.validate.as_ref()?.name.clone()).collect();
+    let validated = executions.iter().any(Execution::validates);
+    for (at, binding) in bindings.into_iter().enumerate() {
+        let (name, place) = (&binding.name, format!("bindings[{at}]"));
+        let position = buffers.position(name).unwrap_or_else(|unknown| {
+            if has_recipe && !references.contains(name) {
+                remarks.warn(&place, format_args!("no run gets this binding: {unknown}"));
+            }
+            // With no recipe to say otherwise, a buffer may be shared.
+            buffers.push(name.clone(), Buffer { name: name.clone(), shared: !has_recipe, ..Buffer::default() })
+        });
+        if buffers.list[position].binding.is_some() {
+            remarks.warn(&place, format_args!("there is already a binding `{name}`, so this one is ignored"));
+            continue;
+        }
+        if binding.validate.is_some() && !validated {
+            let advice = "add an execution with `\"mode\": \"validate\"`";
+            remarks.warn(format_args!("{place}.validate"), format_args!("no execution validates `{name}`; {advice}"));
+        }
+        buffers.list[position].binding = Some((at, binding));
+    }
+    let contents = Contents::of_all(&buffers.list, None, has_recipe, remarks)?;
+    Ok(contents.into_iter().map(|contents| contents.size).collect())
+}

@@ -1,0 +1,123 @@
+//! Resolves a recipe's runs.
+
+use kernmux_abi::NdRange;
+
+use super::arguments::Place;
+use super::resources::Resources;
+use super::{Argument, Buffer, Run, Target, Value};
+use crate::error::refuse;
+use crate::json::Remarks;
+use crate::{Result, document, limits};
+
+pub(super) fn resolve(written: Vec<document::Run>, resources: &Resources, remarks: &mut Remarks) -> Result<Vec<Run>> {
+    if written.is_empty() {
+        return Err(remarks.error("execution.runs", "there are no runs"));
+    }
+    let run = |(at, written): (usize, document::Run)| {
+        let here = |error| remarks.error(format_args!("execution.runs[{at}]"), error);
+        let (name, target) = target(&written, resources).map_err(here)?;
+        let range = match (&written.global, written.local.as_deref(), written.offset.as_deref()) {
+            (Some(global), local, offset) => Some(nd_range(global, local, offset).map_err(here)?),
+            (None, None, None) => None,
+            _ => return Err(here(crate::Error::input("`local` and `offset` need a `global`"))),
+        };
+        let arguments = arguments(at, written, resources, remarks)?;
+        Ok(Run { name, target, range, arguments, trace_script: None })
+    };
+    written.into_iter().enumerate().map(run).collect()
+}
+
+fn target(written: &document::Run, resources: &Resources) -> Result<(String, Target)> {
+    let (kernel, name) = (written.kernel.as_ref(), written.name.as_ref());
+    let Some(label) = name.or(kernel) else { refuse!("a run needs a `kernel`") };
+    let target = match &written.place {
+        Some(place) if place.eq_ignore_ascii_case("cpu") => Target::Function(resources.functions.position(label)?),
+        _ => Target::Kernel(resources.kernels.position(kernel.unwrap_or(label))?),
+    };
+    Ok((label.clone(), target))
+}
+
+/// Checks a run's sizes against each other.
+pub(crate) fn nd_range(global: &[u64], local: Option<&[u64]>, offset: Option<&[u64]>) -> Result<NdRange> {
+    if !(1..=3).contains(&global.len()) || global.contains(&0) {
+        refuse!("`global` has 1 to 3 sizes above 0, not {global:?}");
+    }
+    if global
+        .iter()
+        .try_fold(1u64, |items, &size| items.checked_mul(size))
+        .is_none_or(|items| items > limits::WORK_ITEMS)
+    {
+        refuse!("`global` {global:?} is above the limit of {} work-items", limits::WORK_ITEMS);
+    }
+    let padded = |key: &str, sizes: &[u64], pad: u64| {
+        if sizes.len() != global.len() {
+            refuse!("`{key}` {sizes:?} must have as many sizes as `global` {global:?}");
+        }
+        Ok(std::array::from_fn::<_, 3, _>(|axis| sizes.get(axis).copied().unwrap_or(pad)))
+    };
+    let range = NdRange {
+        dimensions: global.len() as u32,
+        global: padded("global", global, 1)?,
+        local: local.map_or(Ok([0; 3]), |local| padded("local", local, 1))?,
+        offset: offset.map_or(Ok([0; 3]), |offset| padded("offset", offset, 0))?,
+    };
+    if let Some(local) = local.filter(|local| !global.iter().zip(*local).all(|(all, &group)| all.is_multiple_of(group)))
+    {
+        refuse!("`global` {global:?} is not a multiple of `local` {local:?}");
+    }
+    if range.global.iter().zip(range.offset).any(|(size, first)| size.checked_add(first).is_none()) {
+        refuse!("`offset` {:?} puts work-items beyond 64 bits", offset.unwrap_or_default());
+    }
+    Ok(range)
+}
+
+fn arguments(
+    run: usize,
+    written: document::Run,
+    resources: &Resources,
+    remarks: &mut Remarks,
+) -> Result<Vec<Argument>> {
+    let buffers =
+        written.arguments.into_iter().map(|entry| (entry.argidx, Value::of_argument(entry, &resources.buffers)));
+    let constants = written.constants.into_iter().map(|entry| (entry.argidx, Value::of_constant(entry)));
+    let buffers = buffers.enumerate().map(|(position, entry)| (Place { run, list: "arguments", position }, entry));
+    let constants = constants.enumerate().map(|(position, entry)| (Place { run, list: "constants", position }, entry));
+    let mut arguments = Vec::<Argument>::new();
+    for (place, (index, value)) in constants.chain(buffers) {
+        let argument = Argument { index, value: value.map_err(|error| remarks.error(place, error))?, place };
+        if index >= limits::ARGUMENTS {
+            return Err(
+                remarks.error(place, format_args!("`argidx` {index} is above the limit of {}", limits::ARGUMENTS - 1))
+            );
+        }
+        match arguments.binary_search_by_key(&index, |earlier| earlier.index) {
+            Ok(earlier) => {
+                remarks
+                    .object(place, format_args!("argument {index} is also given at {}", arguments[earlier].place))?;
+                arguments[earlier] = argument;
+            }
+            Err(position) => arguments.insert(position, argument),
+        }
+    }
+    Ok(arguments)
+}
+
+/// Checks sub-buffers against those sizes that the documents alone tell.
+pub(super) fn check_slices(
+    runs: &[Run],
+    buffers: &[Buffer],
+    sizes: &[Option<u64>],
+    remarks: &mut Remarks,
+) -> Result<()> {
+    for argument in runs.iter().flat_map(|run| &run.arguments) {
+        let Value::Buffer(slice) = argument.value else { continue };
+        let (name, size) = (&buffers[slice.buffer].name, sizes[slice.buffer]);
+        if let Some(size) = size {
+            slice.range(name, size).map_err(|error| remarks.error(argument.place, error))?;
+        }
+        if slice.offset > 0 && (slice.size == 0 || Some(slice.size) == size) {
+            remarks.warn(argument.place, format_args!("`offset` is ignored without a `size` below that of `{name}`"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! Recognises misspelt names, for messages.
+
+/// The name in `known` that `word` most likely stands for, if any is close.
+pub(crate) fn near_miss<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = plain(word);
+    let close = known.into_iter().filter_map(|name| {
+        let right = plain(name);
+        let allowed = match right.len().max(word.len()) {
+            0..=2 => 0,
+            3..=7 => 1,
+            _ => 2,
+        };
+        let distance = (right.len().abs_diff(word.len()) <= allowed).then(|| strsim::osa_distance(&word, &right))?;
+        (distance <= allowed).then_some((distance, name))
+    });
+    close.min_by_key(|&(distance, _)| distance).map(|(_, name)| name)
+}
+
+/// The end of a message about an unknown `word`: its likely spelling, or else what there is to choose from.
+pub(crate) fn choices<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST: usize = 14;
+    let known: Vec<&str> = known.into_iter().collect();
+    match near_miss(word, known.iter().copied()) {
+        Some(right) => format!("did you mean `{right}`?"),
+        None if known.is_empty() => "there are none".to_owned(),
+        None if known.len() > MOST => format!("there are {} and {} more", known[..MOST].join(", "), known.len() - MOST),
+        None => format!("the choices are {}", known.join(", ")),
+    }
+}
+
+/// Without case and separators.
+pub(crate) fn plain(word: &str) -> String {
+    word.chars().filter(|c| !matches!(c, '_' | '-') && !c.is_whitespace()).flat_map(char::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slips_are_recognised_and_other_words_are_not() {
+        let known = ["iteration", "iterations", "validate", "runlist_threshold", "mode"];
+        for (word, right) in [
+            ("Iterations", Some("iterations")),
+            ("valdiate", Some("validate")),
+            ("runlistThreshold", Some("runlist_threshold")),
+            ("mod", Some("mode")),
+            ("note", None),
+            ("zebra_crossing", None),
+        ] {
+            assert_eq!(near_miss(word, known), right, "{word}");
+        }
+    }
+}
