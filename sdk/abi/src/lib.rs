@@ -14,6 +14,7 @@
 mod base;
 mod command;
 mod compiler;
+mod function;
 mod image;
 pub mod json;
 mod plugin;
@@ -23,6 +24,7 @@ mod runtime;
 pub use base::*;
 pub use command::*;
 pub use compiler::*;
+pub use function::*;
 pub use image::*;
 pub use plugin::*;
 pub use profiler::*;
