@@ -1,1 +1,27 @@
-//! The cuda backend of kernmux.
+//! The CUDA backend: runs kernels on NVIDIA GPUs through the driver API, and compiles for them.
+//!
+//! NVIDIA's libraries are opened when first needed, so the backend builds, and cross-compiles OpenCL C and SPIR-V,
+//! on a machine that has none of them.
+
+mod binary;
+mod commands;
+mod compiler;
+mod context;
+mod device;
+mod driver;
+mod error;
+mod executable;
+mod graph;
+mod image;
+mod launch;
+mod memory;
+mod mirror;
+mod nvrtc;
+mod operation;
+mod profiler;
+mod staging;
+
+pub use compiler::CudaCompiler;
+pub use device::{CudaBackend, CudaDevice};
+
+kernmux_sdk::plugin!(name = "cuda", backend = CudaBackend, compiler = CudaCompiler);

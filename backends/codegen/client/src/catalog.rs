@@ -36,6 +36,13 @@ pub const SHARED_STAGES: Entries = &[
 /// The snapshot stages of the CPU targets that follow those.
 pub const CPU_STAGES: Entries = &[];
 
+/// The snapshot stages of the CUDA targets that follow the shared ones.
+pub const PTX_STAGES: Entries = &[
+    ("specialised", "each variant with what its launch fixes, on the GPU's registers"),
+    ("optimised", "after LLVM's optimisations"),
+    ("assembly", "the PTX"),
+];
+
 /// The options of every target that makes machine code, beyond OpenCL's.
 pub const SHARED_OPTIONS: Entries = &[("-fspec-constant=", "ID=VALUE: sets a SPIR-V specialisation constant")];
 

@@ -9,5 +9,6 @@ pub mod image;
 pub mod print;
 mod process;
 pub mod protocol;
+pub mod ptx_binary;
 
 pub use process::{compile, fingerprint};

@@ -1,0 +1,50 @@
+//! The compiler half: a cross compiler for each compute capability, none of which needs a GPU.
+
+use std::path::Path;
+
+use kernmux_codegen_client::{catalog, ptx_binary};
+use kernmux_sdk::json::{CompileReport, CompileRequest, CompilerInfo, format};
+use kernmux_sdk::{Compiled, Compiler, Error, Result, host_info};
+
+use crate::{binary, nvrtc};
+
+/// Compiles OpenCL C, SPIR-V and CUDA C++ to PTX.
+pub struct CudaCompiler;
+
+impl Compiler for CudaCompiler {
+    fn compilers() -> Result<Vec<CompilerInfo>> {
+        let describe = |capability| {
+            let (target, machine) = (ptx_binary::target_name(capability), ptx_binary::machine(capability));
+            let mut info = catalog::compiler(codegen(), &target, machine, catalog::PTX_STAGES, &[]);
+            info.description =
+                format!("PTX for NVIDIA compute capability {}.{} and later", capability / 10, capability % 10);
+            info.inputs.extend([format::CUDA, format::PTX].map(str::to_owned));
+            info
+        };
+        Ok(ptx_binary::CAPABILITIES.map(describe).into())
+    }
+
+    fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
+        let is_nvidias = |format: &str| format == format::CUDA || format == format::PTX;
+        let Some(input) = request.inputs.iter().find(|input| is_nvidias(&input.format)) else {
+            return kernmux_codegen_client::compile(codegen(), request, inputs);
+        };
+        let capability = ptx_binary::capability_of(&request.target)
+            .ok_or_else(|| Error::invalid_value(format!("there is no target `{}`", request.target)))?;
+        match inputs {
+            _ if request.output != format::BINARY => {
+                Err(Error::unsupported(format!("{} can be compiled to a binary only", input.name)))
+            }
+            [source] if input.format == format::CUDA => nvrtc::compile(request, input, source, capability),
+            [text] => {
+                binary::loadable(text).map_err(|cause| Error::compile_failed(format!("{}: {cause}", input.name)))?;
+                Ok(Compiled { output: text.to_vec(), report: CompileReport::default() })
+            }
+            _ => Err(Error::compile_failed(format!("{} cannot be linked with other sources", input.name))),
+        }
+    }
+}
+
+fn codegen() -> &'static Path {
+    host_info().map_or(Path::new("kernmux-codegen"), |host| &host.codegen)
+}

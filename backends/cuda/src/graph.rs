@@ -1,0 +1,53 @@
+//! A chain of operations as a CUDA graph, which the GPU replays for the price of one launch.
+
+use std::sync::Arc;
+
+use kernmux_sdk::Result;
+
+use crate::context::{Context, Owned, Stream};
+use crate::driver::{Driver, Handle, call};
+use crate::launch::Grid;
+use crate::operation::Operation;
+
+pub(crate) struct Graph {
+    executable: Owned,
+    /// One for each operation. They belong to `_template`.
+    nodes: Vec<Handle>,
+    _template: Owned,
+}
+
+impl Graph {
+    /// # Safety
+    /// What the operations refer to stays alive while the graph may run.
+    pub(crate) unsafe fn new(context: &Arc<Context>, operations: &[Operation], stream: &Stream) -> Result<Self> {
+        // SAFETY: each object is destroyed by the call for its kind, and each node follows one of the same graph.
+        unsafe {
+            let template = Owned::new(context, |cu, out| call!(cu, cuGraphCreate(out, 0)), |cu| cu.cuGraphDestroy)?;
+            let mut nodes = Vec::with_capacity(operations.len());
+            for operation in operations {
+                nodes.push(operation.add_node(context, template.handle, &nodes[nodes.len().saturating_sub(1)..])?);
+            }
+            let instantiate = |cu: &Driver, out| call!(cu, cuGraphInstantiateWithFlags(out, template.handle, 0));
+            let executable = Owned::new(context, instantiate, |cu| cu.cuGraphExecDestroy)?;
+            // Otherwise the first replay would pay for the upload.
+            let cu = context.enter()?;
+            call!(cu, cuGraphUpload(executable.handle, stream.handle()))?;
+            Ok(Self { executable, nodes, _template: template })
+        }
+    }
+
+    #[inline]
+    pub(crate) fn launch(&self, cu: &Driver, stream: &Stream) -> Result<()> {
+        // SAFETY: both objects are alive, and so, by the contract of `new`, is what the graph uses.
+        unsafe { call!(cu, cuGraphLaunch(self.executable.handle, stream.handle())) }
+    }
+
+    /// Changes the launch that was made from operation `index`, in place.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
+    pub(crate) unsafe fn update(&self, cu: &Driver, index: usize, grid: &Grid) -> Result<()> {
+        // SAFETY: the node is this graph's, and the driver copies the parameters.
+        unsafe { call!(cu, cuGraphExecKernelNodeSetParams_v2(self.executable.handle, self.nodes[index], &grid.node())) }
+    }
+}
