@@ -5,6 +5,7 @@
 
 mod builtin;
 mod commands;
+mod compiler;
 mod cycles;
 mod device;
 mod executable;
@@ -24,9 +25,10 @@ mod workspace;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use compiler::CpuCompiler;
 pub use device::{CpuBackend, CpuDevice};
 
-kernmux_sdk::plugin!(name = "cpu", backend = CpuBackend);
+kernmux_sdk::plugin!(name = "cpu", backend = CpuBackend, compiler = CpuCompiler);
 
 /// No lock here guards an invariant that a panic could break.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -34,7 +34,7 @@ pub const SHARED_STAGES: Entries = &[
 ];
 
 /// The snapshot stages of the CPU targets that follow those.
-pub const CPU_STAGES: Entries = &[];
+pub const CPU_STAGES: Entries = &[("assembly", "the machine code, as text")];
 
 /// The snapshot stages of the CUDA targets that follow the shared ones.
 pub const PTX_STAGES: Entries = &[
@@ -44,7 +44,10 @@ pub const PTX_STAGES: Entries = &[
 ];
 
 /// The options of every target that makes machine code, beyond OpenCL's.
-pub const SHARED_OPTIONS: Entries = &[("-fspec-constant=", "ID=VALUE: sets a SPIR-V specialisation constant")];
+pub const SHARED_OPTIONS: Entries = &[
+    ("-fno-specialize", "makes no use of what is known about a launch"),
+    ("-fspec-constant=", "ID=VALUE: sets a SPIR-V specialisation constant"),
+];
 
 /// The further options of the CPU targets.
 pub const CPU_OPTIONS: Entries = &[

@@ -11,4 +11,4 @@ mod process;
 pub mod protocol;
 pub mod ptx_binary;
 
-pub use process::{compile, fingerprint};
+pub use process::{compile, fingerprint, program};

@@ -13,6 +13,11 @@ use crate::protocol;
 /// The exit code of a program whose shared libraries cannot be loaded.
 const LOADER_FAILED: i32 = 127;
 
+/// Where the host says that `kernmux-codegen` is.
+pub fn program() -> &'static Path {
+    kernmux_sdk::host_info().map_or(Path::new("kernmux-codegen"), |host| &host.codegen)
+}
+
 /// Has the `kernmux-codegen` at `program` carry out `request`.
 pub fn compile(program: &Path, request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
     let message = protocol::encode_request(request, inputs)?;

@@ -17,6 +17,7 @@ macro_rules! ffi {
 mod builder;
 mod function;
 mod instruction;
+mod metadata;
 mod module;
 mod target;
 mod types;

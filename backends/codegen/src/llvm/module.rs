@@ -142,7 +142,12 @@ impl Module {
 
     /// A new constant global.
     pub fn add_constant(&self, name: &str, contents: Value) -> Value {
-        let global = ffi!(LLVMAddGlobal(self.0, contents.ty().0, c_string(name).as_ptr()));
+        self.add_constant_in(name, contents, 0)
+    }
+
+    /// A new constant global in an address space.
+    pub fn add_constant_in(&self, name: &str, contents: Value, space: u32) -> Value {
+        let global = ffi!(LLVMAddGlobalInAddressSpace(self.0, contents.ty().0, c_string(name).as_ptr(), space));
         ffi!(LLVMSetInitializer(global, contents.0));
         ffi!(LLVMSetGlobalConstant(global, 1));
         Value(global)

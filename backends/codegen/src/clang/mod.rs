@@ -1,0 +1,133 @@
+//! OpenCL C to unoptimised `spir64` bitcode, by clang's front end alone.
+
+mod dependencies;
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use kernmux_abi::json::InputInfo;
+use kernmux_codegen_client::catalog::EXTENSIONS;
+use kernmux_sdk::{Error, Result};
+
+use crate::options::{Options, absolute};
+use crate::tools::{CLANG, MemoryFile};
+
+/// `-O2` only makes clang describe more, such as lifetimes. Kernels pun types freely, hence the relaxed aliasing.
+const FLAGS: &str = "-cc1 -triple spir64-unknown-unknown -x cl -no-emit-llvm-uselists -o - -O2 \
+    -disable-llvm-passes -disable-llvm-verifier -disable-free -relaxed-aliasing -cl-kernel-arg-info \
+    -cl-uniform-work-group-size -debug-info-kind=line-tables-only -fdebug-compilation-dir=. -fgnuc-version=4.2.1 \
+    -finclude-default-header -ferror-limit 10 -D__OPENCL_VERSION__=300";
+
+/// The optional features of OpenCL C 3.0 that kernels may use.
+const FEATURES: &[&str] = &[
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_images",
+    "__opencl_c_read_write_images",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+];
+
+const DEFAULT_STANDARD: &str = "CL1.2";
+const LATEST_STANDARD: &str = "CL3.0";
+
+/// One compiled source.
+pub struct Translation {
+    pub bitcode: Vec<u8>,
+    pub warnings: String,
+    /// The headers that were read, and the places where another would have been read instead.
+    pub dependencies: Vec<PathBuf>,
+}
+
+/// Compiles `source`. With no `-cl-std`, it is OpenCL C 1.2, unless it is valid only as 3.0.
+pub fn translate(info: &InputInfo, source: &[u8], options: &Options) -> Result<Translation> {
+    let source = Source { info, text: as_utf8(source), options };
+    if let Some(standard) = &options.standard {
+        return source.translate(standard);
+    }
+    source.translate(DEFAULT_STANDARD).or_else(|old| {
+        // The standard that finds less wrong is the one that the source was written in.
+        let errors = |error: &Error| error.message.matches("error: ").count();
+        source.translate(LATEST_STANDARD).map_err(|new| if errors(&new) < errors(&old) { new } else { old })
+    })
+}
+
+struct Source<'a> {
+    info: &'a InputInfo,
+    text: Cow<'a, [u8]>,
+    options: &'a Options,
+}
+
+impl Source<'_> {
+    fn translate(&self, standard: &str) -> Result<Translation> {
+        let name = &self.info.name;
+        let own_folder = self.info.folder.as_deref().map(absolute).filter(|folder| folder.is_dir());
+        let folders: Vec<_> = self.options.include_folders.iter().cloned().chain(own_folder.clone()).collect();
+        let headers = MemoryFile::new(&[])?;
+        let mut command = self.command(standard, &folders)?;
+        // Clang takes its working folder for the folder of a source on stdin.
+        let working_folder = own_folder.unwrap_or_else(|| "/".into());
+        command.current_dir(&working_folder).arg("-header-include-file").arg(headers.path());
+
+        let escaped_name = name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', " ");
+        let named = [format!("#line 1 \"{escaped_name}\"\n").as_bytes(), &self.text].concat();
+        let output = CLANG.start(&mut command)?.finish(&named)?;
+        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+        match output.status.code() {
+            Some(0) => Ok(Translation {
+                bitcode: output.stdout,
+                warnings: messages,
+                dependencies: dependencies::list(&self.text, &headers.read()?, &working_folder, &folders),
+            }),
+            Some(1) => Err(Error::compile_failed(messages.trim_end())),
+            _ => Err(Error::compile_failed(format!("clang failed on {name} ({})\n{messages}", output.status))),
+        }
+    }
+
+    fn command(&self, standard: &str, folders: &[PathBuf]) -> Result<Command> {
+        let mut command = front_end(standard)?;
+        command.args(["-emit-llvm-bc", "-fdeclare-opencl-builtins"]).args(&self.options.for_clang);
+        for folder in folders {
+            command.arg("-I").arg(folder);
+        }
+        for prelude in &self.options.preludes {
+            command.args(["-include", prelude]);
+        }
+        Ok(command)
+    }
+}
+
+/// Clang, set to compile its stdin in the language that we support.
+pub fn front_end(standard: &str) -> Result<Command> {
+    let clang = CLANG.find()?;
+    let enabled: String = EXTENSIONS.iter().chain(FEATURES).map(|name| format!(",+{name}")).collect();
+    let mut command = Command::new(&clang);
+    command.args(FLAGS.split_whitespace()).arg("-internal-isystem").arg(standard_headers(&clang));
+    command.args([format!("-cl-std={standard}"), format!("-cl-ext=-all{enabled}")]);
+    Ok(command)
+}
+
+fn standard_headers(clang: &Path) -> PathBuf {
+    let program = clang.canonicalize().unwrap_or_else(|_| clang.to_owned());
+    let folders = ["../lib/clang/22/include", "../lib64/clang/22/include"].map(|folder| program.with_file_name(folder));
+    folders.iter().find(|folder| folder.is_dir()).unwrap_or(&folders[0]).clone()
+}
+
+/// `source` without its byte-order mark, and decoded if that says UTF-16.
+fn as_utf8(source: &[u8]) -> Cow<'_, [u8]> {
+    let decode = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+        Cow::Owned(String::from_utf16_lossy(&units).into_bytes())
+    };
+    match source {
+        [0xff, 0xfe, rest @ ..] => decode(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => decode(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => Cow::Borrowed(rest),
+    }
+}

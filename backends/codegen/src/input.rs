@@ -1,0 +1,67 @@
+//! Reads the inputs of a request, whatever their formats, into one `spir64` module.
+
+use kernmux_abi::json::{CompileReport, InputInfo, format};
+use kernmux_sdk::{Error, Result};
+
+use crate::llvm::Module;
+use crate::options::Options;
+use crate::{clang, spir, spirv};
+
+/// Reads and links `inputs`. Warnings and dependencies go to `report`.
+pub fn read(infos: &[InputInfo], inputs: &[&[u8]], options: &Options, report: &mut CompileReport) -> Result<Module> {
+    if infos.len() != inputs.len() {
+        return Err(Error::invalid_value(format!("{} inputs are described, and {} given", infos.len(), inputs.len())));
+    }
+    let mut linked: Option<Module> = None;
+    for (info, bytes) in infos.iter().zip(inputs) {
+        let module = read_one(info, bytes, options, report)?;
+        match &linked {
+            Some(linked) => linked.link(module).map_err(|cause| refusal(info, cause))?,
+            None => linked = Some(module),
+        }
+    }
+    linked.ok_or_else(|| Error::invalid_value("there is nothing to compile"))
+}
+
+fn read_one(info: &InputInfo, bytes: &[u8], options: &Options, report: &mut CompileReport) -> Result<Module> {
+    match info.format.as_str() {
+        format::OPENCL_C => {
+            let translation = clang::translate(info, bytes, options)?;
+            report.log += &translation.warnings;
+            report.dependencies.extend(translation.dependencies);
+            Module::parse(&info.name, &translation.bitcode).map_err(|cause| refusal(info, cause))
+        }
+        format::SPIRV => {
+            let translation = spirv::translate(bytes, &options.spec_constants).map_err(|cause| refusal(info, cause))?;
+            report
+                .log
+                .extend(translation.warnings.iter().map(|warning| format!("{}: warning: {warning}\n", info.name)));
+            checked(translation.ir.as_bytes()).map_err(|cause| refusal(info, format!("invalid SPIR-V: {cause}")))
+        }
+        format::LLVM => checked(bytes).map_err(|cause| refusal(info, format!("invalid LLVM bitcode: {cause}"))),
+        other => Err(Error::unsupported(format!("{}: this compiler does not read {other}", info.name))),
+    }
+}
+
+/// The module of one OpenCL C source.
+#[cfg(test)]
+pub fn from_source(source: &str) -> Module {
+    let info = InputInfo { name: "k.cl".to_owned(), format: format::OPENCL_C.to_owned(), folder: None };
+    read_one(&info, source.as_bytes(), &Options::default(), &mut CompileReport::default()).unwrap()
+}
+
+/// A module that another program made.
+fn checked(bytes: &[u8]) -> Result<Module, String> {
+    let module = Module::parse("", bytes).map_err(|cause| cause.trim_start_matches([':', ' ']).to_owned())?;
+    let triple = module.triple();
+    if !triple.starts_with("spir64") && !triple.starts_with("spirv64") {
+        return Err(format!("it is for the target {triple:?}; compile it with --target=spir64"));
+    }
+    module.verify()?;
+    module.retarget_like(&Module::parse("", spir::HEADER.as_bytes())?);
+    Ok(module)
+}
+
+fn refusal(info: &InputInfo, cause: impl ToString) -> Error {
+    Error::compile_failed(format!("{}: {}", info.name, cause.to_string().trim_end()))
+}

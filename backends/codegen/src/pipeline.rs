@@ -1,0 +1,108 @@
+//! One request, from its inputs to its output.
+
+use kernmux_abi::json::{CompileReport, CompileRequest, Machine, Shape, Signature, format};
+use kernmux_codegen_client::{cpu_binary, cpu_machine};
+use kernmux_sdk::{Compiled, Error, Result};
+
+use crate::flatten::{self, Refusal};
+use crate::llvm::Module;
+use crate::options::Options;
+use crate::snapshots::Snapshots;
+use crate::{builtins, cpu, input, signature};
+
+/// Compiles and links `inputs`, which `request.inputs` describes in order.
+pub fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
+    let mut build = Build {
+        request,
+        inputs,
+        options: Options::parse(&request.options, request.folder.as_deref())?,
+        snapshots: Snapshots::new(&request.snapshots),
+        report: CompileReport::default(),
+    };
+    let output = match (request.output.as_str(), cpu_machine::of_target(&request.target)) {
+        (format::LLVM, _) => build.read()?.bitcode(),
+        (format::BINARY, Some(machine)) => build.for_cpu(&machine)?,
+        (output, _) => return Err(Error::unsupported(format!("cannot make {output} for {}", request.target))),
+    };
+    Ok(Compiled { output, report: CompileReport { snapshots: build.snapshots.finish(), ..build.report } })
+}
+
+struct Build<'a> {
+    request: &'a CompileRequest,
+    inputs: &'a [&'a [u8]],
+    options: Options,
+    snapshots: Snapshots<'a>,
+    report: CompileReport,
+}
+
+impl Build<'_> {
+    /// The whole program, as its inputs have it.
+    fn read(&mut self) -> Result<Module> {
+        let module = input::read(&self.request.inputs, self.inputs, &self.options, &mut self.report)?;
+        self.report.signatures = Some(signature::of_module(&module));
+        self.snapshots.take("front-end", || module.text());
+        Ok(module)
+    }
+
+    /// The variants asked for, and a module in which each of their kernels is one function.
+    fn flattened(&mut self, target: builtins::Target) -> Result<(Module, Vec<(Signature, Shape)>)> {
+        self.report.log += &self.options.settle_unknown()?;
+        let module = self.read()?;
+        let variants = self.variants()?;
+        let names: Vec<_> = variants.iter().map(|(signature, _)| signature.name.as_str()).collect();
+        flatten::keep_kernels(&module, &names).map_err(|refusal| self.refuse(refusal))?;
+        self.snapshots.take("markers", || module.text());
+        let module = flatten::flatten(module, target, &mut self.snapshots).map_err(|refusal| self.refuse(refusal))?;
+        Ok((module, variants))
+    }
+
+    fn variants(&self) -> Result<Vec<(Signature, Shape)>> {
+        let signatures = self.report.signatures.as_deref().unwrap_or_default();
+        if self.request.shapes.is_empty() {
+            return Ok(signatures
+                .iter()
+                .map(|signature| (signature.clone(), Shape::general(&signature.name)))
+                .collect());
+        }
+        let with_signature = |shape: &Shape| {
+            let found = signatures.iter().find(|signature| signature.name == shape.kernel);
+            let missing = || Error::missing_kernel(format!("{} has no kernel {}", self.input_names(), shape.kernel));
+            Ok((found.ok_or_else(missing)?.clone(), shape.clone()))
+        };
+        self.request.shapes.iter().map(with_signature).collect()
+    }
+
+    fn for_cpu(&mut self, machine: &Machine) -> Result<Vec<u8>> {
+        let linker = cpu::Linker::start(&machine.architecture)?;
+        let target = builtins::Target { overrides: "", max_work_group_size: cpu_binary::MAX_WORK_GROUP_SIZE };
+        let (module, kernels) = self.flattened(target)?;
+        let job = cpu::Job {
+            target: &self.request.target,
+            machine,
+            kernels: &kernels,
+            vectorise: self.options.vectorise.unwrap_or(cpu::Vectorise::Auto),
+            width: self.options.vector_width,
+            optimise: !self.options.unoptimised,
+            specialise: !self.options.unspecialised,
+        };
+        let product = cpu::compile(module, &job, &mut |stage, text| self.snapshots.take(stage, text));
+        let product = product.map_err(|cause| self.refuse(cause.into()))?;
+        if !self.request.shapes.is_empty() {
+            self.report.variants = product.variants;
+        }
+        self.report.remarks = product.remarks;
+        linker.link(product.module, &product.machine, &mut self.snapshots)
+    }
+
+    fn input_names(&self) -> String {
+        self.request.inputs.iter().map(|input| input.name.as_str()).collect::<Vec<_>>().join(", ")
+    }
+
+    fn refuse(&self, refusal: Refusal) -> Error {
+        Error::compile_failed(format!(
+            "{}: error: {}",
+            refusal.place.unwrap_or_else(|| self.input_names()),
+            refusal.message
+        ))
+    }
+}
