@@ -25,7 +25,7 @@ demo:
 build:
 	@scripts/setup build
 	$(CARGO) build $(CARGO_FLAGS) --profile $(PROFILE) --no-default-features --features kernmux/codegen \
-		-p kernmux $(PLUGINS:%=-p kernmux-%-plugin)
+		-p kernmux -p kernmux-mli-prof $(PLUGINS:%=-p kernmux-%-plugin)
 
 install: build
 	@install -d "$(ROOT)/bin" "$(ROOT)/lib/kernmux" "$(ROOT)/include"
@@ -33,6 +33,7 @@ install: build
 	@for name in $(subst -,_,$(PLUGINS)); do \
 		install -m 644 "$(BUILT)/libkernmux_$${name}_plugin.so" "$(ROOT)/lib/kernmux/libkernmux_$$name.so" || exit; \
 	done
+	@install -m 644 "$(BUILT)/libmli_prof.so" "$(ROOT)/lib"
 	@for header in $(HEADERS); do install -m 644 $$header "$(ROOT)/include" || exit; done
 	@echo "installed $(ROOT)/bin/kernmux"
 
@@ -40,6 +41,7 @@ install: build
 test:
 	@scripts/setup build test
 	@scripts/setup-python "$(PYTHON_TOOLS)"
+	@tests/xrt/setup "$(TARGET)/xrt-rig" || echo "no XRT rig: its tests will be reported as ignored"
 	@$(MAKE) --no-print-directory install PREFIX="$(TARGET)/stage"
 	KERNMUX_TEST_PREFIX="$(TARGET)/stage" $(CARGO) test $(CARGO_FLAGS) --workspace --no-fail-fast
 

@@ -32,12 +32,13 @@ mod folders;
 mod kernel;
 mod memory;
 mod plugin;
+mod profiler;
 mod queue;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cache::Cache;
-pub use commands::{Clock, CommandBuffer, CommandOptions, ImageRegion, Launch, Strides, Timing, Update};
+pub use commands::{Clock, CommandBuffer, CommandOptions, Cost, ImageRegion, Launch, Strides, Timing, Update};
 pub use compile::{Binary, BuildOptions, Compiler, KMX_FORMAT, Kmx, Module, Program, Snapshots, Source, Variant};
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
@@ -46,6 +47,7 @@ pub use kernmux_abi as abi;
 pub use kernmux_abi::{ChannelOrder, ChannelType, ImageAccess, ImageDesc, ImageKind, Sampler, Span, json};
 pub use memory::{Buffer, Image, Mapping, MappingMut, Placement};
 pub use plugin::{Candidate, Config, Plugin, Probe, Registry};
+pub use profiler::Profiler;
 pub use queue::{Dispatch, Fence, Queue, Semaphore};
 
 /// Locks `mutex`. No lock in this crate guards state that a panic could leave half changed.

@@ -24,6 +24,7 @@ pub(super) struct List {
     /// The cell, and the tag of the first launch: all that is known on a backend that reports no progress.
     progress: Option<(&'static AtomicU32, u32)>,
     spans: Vec<Span>,
+    pub(super) costs: Vec<abi::Cost>,
     // The backend may point at all of these until the list is destroyed.
     lowered: Vec<Lowered>,
     raw: Vec<abi::Command>,
@@ -64,6 +65,7 @@ impl List {
             commands,
             parts,
             progress,
+            costs: vec![abi::Cost::default(); spans.len()],
             spans,
             lowered,
             raw,

@@ -4,6 +4,7 @@
 //! belongs to whoever runs it, so the launch path takes no lock.
 
 mod command;
+mod costs;
 mod launch;
 mod list;
 mod lower;
@@ -18,6 +19,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+pub use costs::Cost;
 use kernmux_abi::json::ListOptions;
 pub use launch::Launch;
 pub(crate) use plan::Plan;

@@ -8,7 +8,7 @@ use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
 use kernmux_abi::json::HostInfo;
 use kernmux_abi::{
     ABI_VERSION, Bytes, CompilerV1, ENTRY_SYMBOL, EntryFn, HostV1, ImagesV1, InterfaceId, LAYOUT_SYMBOL, LayoutFn,
-    PluginV1, RuntimeV1,
+    PluginV1, ProfilerV1, RuntimeV1,
 };
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
@@ -26,6 +26,7 @@ pub(crate) struct Tables {
     pub(crate) claims: Option<unsafe extern "C" fn(Bytes) -> bool>,
     pub(crate) runtime: Option<&'static RuntimeV1>,
     pub(crate) images: Option<&'static ImagesV1>,
+    pub(crate) profiler: Option<&'static ProfilerV1>,
     pub(crate) compiler: Option<&'static CompilerV1>,
 }
 
@@ -136,6 +137,7 @@ unsafe fn fetch(plugin: &PluginV1, layouts: &Layouts, linked: bool) -> Result<Ta
             claims: plugin.claims,
             runtime: layouts.table(plugin, InterfaceId::RUNTIME_V1)?,
             images: layouts.table(plugin, InterfaceId::IMAGES_V1)?,
+            profiler: layouts.table(plugin, InterfaceId::PROFILER_V1)?,
             compiler: layouts.table(plugin, InterfaceId::COMPILER_V1)?,
         })
     }
@@ -155,6 +157,9 @@ fn check_entries(tables: &Tables) -> Result<()> {
     }
     if let Some(images) = tables.images {
         require!(images: create_image, destroy_image, transfer_image);
+    }
+    if let Some(profiler) = tables.profiler {
+        require!(profiler: sources, get_metric, get_time, interval_usec);
     }
     if let Some(compiler) = tables.compiler {
         require!(compiler: list_compilers, compile);
