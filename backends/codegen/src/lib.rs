@@ -8,6 +8,7 @@ mod cpu;
 mod flatten;
 mod input;
 mod llvm;
+mod markers;
 mod options;
 mod pipeline;
 mod signature;

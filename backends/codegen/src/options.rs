@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use kernmux_sdk::{Error, Result};
 
 use crate::cpu::Vectorise;
+use crate::markers;
 
 /// OpenCL's options that clang takes as they are.
 const FOR_CLANG: &[&str] = &[
@@ -53,6 +54,7 @@ pub struct Options {
     pub preludes: Vec<String>,
     /// Ids, each with its value as typed.
     pub spec_constants: Vec<(u32, String)>,
+    pub markers: markers::Flags,
     pub unoptimised: bool,
     pub unspecialised: bool,
     pub vectorise: Option<Vectorise>,
@@ -109,6 +111,7 @@ impl Options {
             _ if FOR_CLANG.contains(&word) || (word.starts_with("-W") && !word.contains(',')) => {
                 self.for_clang.push(word.to_owned());
             }
+            _ if self.markers.read(word)? => {}
             _ if WITHOUT_EFFECT.contains(&word) => {}
             _ => self.unknown.push(word.to_owned()),
         }

@@ -1,14 +1,14 @@
 //! One request, from its inputs to its output.
 
 use kernmux_abi::json::{CompileReport, CompileRequest, Machine, Shape, Signature, format};
-use kernmux_codegen_client::{cpu_binary, cpu_machine};
+use kernmux_codegen_client::{catalog, cpu_binary, cpu_machine};
 use kernmux_sdk::{Compiled, Error, Result};
 
 use crate::flatten::{self, Refusal};
 use crate::llvm::Module;
 use crate::options::Options;
 use crate::snapshots::Snapshots;
-use crate::{builtins, cpu, input, signature};
+use crate::{builtins, cpu, input, markers, signature, spirv};
 
 /// Compiles and links `inputs`, which `request.inputs` describes in order.
 pub fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
@@ -20,7 +20,8 @@ pub fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
         report: CompileReport::default(),
     };
     let output = match (request.output.as_str(), cpu_machine::of_target(&request.target)) {
-        (format::LLVM, _) => build.read()?.bitcode(),
+        (format::LLVM, _) => build.read_with_markers()?.0.bitcode(),
+        (format::SPIRV | format::BINARY, None) if request.target == catalog::SPIRV_TARGET => build.for_spirv()?,
         (format::BINARY, Some(machine)) => build.for_cpu(&machine)?,
         (output, _) => return Err(Error::unsupported(format!("cannot make {output} for {}", request.target))),
     };
@@ -44,15 +45,25 @@ impl Build<'_> {
         Ok(module)
     }
 
-    /// The variants asked for, and a module in which each of their kernels is one function.
-    fn flattened(&mut self, target: builtins::Target) -> Result<(Module, Vec<(Signature, Shape)>)> {
-        self.report.log += &self.options.settle_unknown()?;
+    /// The same, and the markers that it is to get. The signatures then list them.
+    fn read_with_markers(&mut self) -> Result<(Module, markers::Plan)> {
         let module = self.read()?;
+        let (options, folder) = (&self.options, self.request.folder.as_deref());
+        let plan = markers::Plan::new(&module, &options.markers, !options.unoptimised, folder, &mut self.report);
+        Ok((module, plan.map_err(Error::compile_failed)?))
+    }
+
+    /// The variants asked for, and a module in which each of their kernels is one function.
+    fn flattened(&mut self, machine: &Machine, target: builtins::Target) -> Result<(Module, Vec<(Signature, Shape)>)> {
+        self.report.log += &self.options.settle_unknown()?;
+        let (module, mut markers) = self.read_with_markers()?;
+        markers.insert(&machine.architecture, || self.snapshots.take("markers", || module.text()));
+        self.report.log.extend(markers.warnings.iter().map(|warning| format!("warning: {warning}\n")));
         let variants = self.variants()?;
         let names: Vec<_> = variants.iter().map(|(signature, _)| signature.name.as_str()).collect();
         flatten::keep_kernels(&module, &names).map_err(|refusal| self.refuse(refusal))?;
-        self.snapshots.take("markers", || module.text());
         let module = flatten::flatten(module, target, &mut self.snapshots).map_err(|refusal| self.refuse(refusal))?;
+        markers.finish(&module, &machine.architecture);
         Ok((module, variants))
     }
 
@@ -75,7 +86,7 @@ impl Build<'_> {
     fn for_cpu(&mut self, machine: &Machine) -> Result<Vec<u8>> {
         let linker = cpu::Linker::start(&machine.architecture)?;
         let target = builtins::Target { overrides: "", max_work_group_size: cpu_binary::MAX_WORK_GROUP_SIZE };
-        let (module, kernels) = self.flattened(target)?;
+        let (module, kernels) = self.flattened(machine, target)?;
         let job = cpu::Job {
             target: &self.request.target,
             machine,
@@ -92,6 +103,17 @@ impl Build<'_> {
         }
         self.report.remarks = product.remarks;
         linker.link(product.module, &product.machine, &mut self.snapshots)
+    }
+
+    fn for_spirv(&mut self) -> Result<Vec<u8>> {
+        if self.request.output == format::BINARY {
+            self.report.log += &self.options.settle_unknown()?;
+        }
+        if self.options.markers.ask_for_markers() {
+            self.report.log += "warning: SPIR-V holds no markers; give the marker flags when it is compiled further\n";
+        }
+        let module = self.read()?;
+        spirv::emit(module).map_err(|cause| self.refuse(cause.into()))
     }
 
     fn input_names(&self) -> String {

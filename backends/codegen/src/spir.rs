@@ -9,6 +9,9 @@ pub const CONSTANT: u32 = 2;
 pub const LOCAL: u32 = 3;
 pub const GENERIC: u32 = 4;
 
+/// What clang puts before a kernel's name to name its body, which the kernel itself only calls.
+pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
+
 /// The first lines of a module's text.
 pub const HEADER: &str = "\
 target datalayout = \"e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1\"

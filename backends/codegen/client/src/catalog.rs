@@ -47,6 +47,11 @@ pub const PTX_STAGES: Entries = &[
 pub const SHARED_OPTIONS: Entries = &[
     ("-fno-specialize", "makes no use of what is known about a launch"),
     ("-fspec-constant=", "ID=VALUE: sets a SPIR-V specialisation constant"),
+    ("-fmarker-count=", "never, me or be: inserts MarkerCount markers in the mid-end or the back end"),
+    ("-ffunction-marker-count=", "the same for prologs and epilogs alone"),
+    ("-floop-marker-count=", "the same for loop headers alone"),
+    ("-foverride-marker-count-file=", "a JSON file that chooses the markers of single functions"),
+    ("-fmarker-count-form=", "counters, or opcodes for a simulator"),
 ];
 
 /// The further options of the CPU targets.

@@ -92,12 +92,19 @@ const FAMILIES: [for<'a> fn(&Call<'a>) -> Option<Value<'a>>; 10] = [
 
 /// Defines the builtins that `module` calls. Functions that are not builtins stay declarations.
 pub fn link(module: &Module, target: Target) -> Result<(), String> {
+    let functions = module.functions().into_iter().map(|function| function.value());
+    let called = functions.filter(|function| function.is_declaration() && function.is_used());
+    link_symbols(module, &Vec::from_iter(called.map(|function| function.name())), target)
+}
+
+/// Defines these builtins alone. They must be the same on every target.
+pub fn link_only(module: &Module, symbols: &[String]) -> Result<(), String> {
+    link_symbols(module, symbols, Target { overrides: "", max_work_group_size: 0 })
+}
+
+fn link_symbols(module: &Module, symbols: &[String], target: Target) -> Result<(), String> {
     let mut declarations = BTreeSet::new();
-    let called = module.functions().into_iter().map(|function| function.value());
-    let definitions: String = called
-        .filter(|function| function.is_declaration() && function.is_used())
-        .filter_map(|function| define(&function.name(), target, &mut declarations))
-        .collect();
+    let definitions: String = symbols.iter().filter_map(|symbol| define(symbol, target, &mut declarations)).collect();
     let needs_library = declarations.iter().any(|line| target.provides(symbol_of(line)));
     let declarations = Vec::from_iter(declarations).join("\n");
     module.link(Module::parse("builtins", format!("{}{declarations}\n{definitions}", spir::HEADER).as_bytes())?)?;

@@ -120,7 +120,7 @@ fn standard_headers(clang: &Path) -> PathBuf {
 }
 
 /// `source` without its byte-order mark, and decoded if that says UTF-16.
-fn as_utf8(source: &[u8]) -> Cow<'_, [u8]> {
+pub fn as_utf8(source: &[u8]) -> Cow<'_, [u8]> {
     let decode = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<_> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
         Cow::Owned(String::from_utf16_lossy(&units).into_bytes())

@@ -14,6 +14,7 @@ macro_rules! ffi {
     }};
 }
 
+mod annotation;
 mod builder;
 mod function;
 mod instruction;

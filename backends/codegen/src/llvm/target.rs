@@ -49,6 +49,31 @@ impl TargetMachine {
     /// Generates position-independent code. `features` is a list such as `+avx2,+fma`.
     pub fn new(triple: &str, cpu: &str, features: &str) -> Result<TargetMachine, String> {
         register_targets();
+        Self::at_level(triple, cpu, features, LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault)
+    }
+
+    /// Writes SPIR-V, without optimising. The first call fixes the `extensions` for the process.
+    pub fn for_spirv(triple: &str, extensions: &str) -> Result<TargetMachine, String> {
+        unsafe extern "C" {
+            safe fn LLVMInitializeSPIRVTargetInfo();
+            safe fn LLVMInitializeSPIRVTarget();
+            safe fn LLVMInitializeSPIRVTargetMC();
+            safe fn LLVMInitializeSPIRVAsmPrinter();
+        }
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| {
+            LLVMInitializeSPIRVTargetInfo();
+            LLVMInitializeSPIRVTarget();
+            LLVMInitializeSPIRVTargetMC();
+            LLVMInitializeSPIRVAsmPrinter();
+            let option = c_string(&format!("-spirv-ext={extensions}"));
+            let words = [c"kernmux-codegen".as_ptr(), option.as_ptr()];
+            ffi!(llvm_sys::support::LLVMParseCommandLineOptions(2, words.as_ptr(), c"".as_ptr()));
+        });
+        Self::at_level(triple, "", "", LLVMCodeGenOptLevel::LLVMCodeGenLevelNone)
+    }
+
+    fn at_level(triple: &str, cpu: &str, features: &str, level: LLVMCodeGenOptLevel) -> Result<TargetMachine, String> {
         let (mut target, mut message) = (null_mut(), null_mut());
         let c_triple = c_string(triple);
         if ffi!(LLVMGetTargetFromTriple(c_triple.as_ptr(), &mut target, &mut message)) != 0 {
@@ -59,7 +84,7 @@ impl TargetMachine {
             c_triple.as_ptr(),
             c_string(cpu).as_ptr(),
             c_string(features).as_ptr(),
-            LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+            level,
             LLVMRelocMode::LLVMRelocPIC,
             LLVMCodeModel::LLVMCodeModelDefault,
         ));

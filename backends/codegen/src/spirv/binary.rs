@@ -43,6 +43,10 @@ impl Binary {
         self.words[2] >> 16 == LLVM_BACKEND
     }
 
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
     /// Splits the words after the header into instructions.
     pub fn instructions(&self) -> Result<Vec<Instruction<'_>>> {
         let mut instructions = Vec::new();

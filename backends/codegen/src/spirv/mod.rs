@@ -1,11 +1,12 @@
 //! Kernel-flavour SPIR-V, in and out.
 //!
 //! [`translate`] turns a module into the LLVM IR that clang would have made from the same source for `spir64`, so
-//! that everything after the front end serves both.
+//! that everything after the front end serves both. [`emit`] is the `spirv` target.
 
 mod binary;
 mod error;
 mod reader;
+mod writer;
 
-pub use error::Error;
-pub use reader::{SpecConstants, Translation, translate};
+pub use reader::translate;
+pub use writer::emit;

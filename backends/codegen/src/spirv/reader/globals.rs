@@ -11,11 +11,10 @@ use super::module::{Function, Module};
 use super::output::{Output, identifier};
 use super::types::{Image, Space, Struct, Type};
 use super::value::{Value, list};
+use crate::spir::KERNEL_BODY_PREFIX;
 use crate::spirv::binary::{Id, Instruction, Operands};
 use crate::spirv::error::{Error, Result, invalid, unsupported};
 
-/// What clang puts before a kernel's name to name its body.
-pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 /// SPIR-V's limit on how deeply types nest, which also bounds our recursion.
 const MAX_NESTING: u32 = 255;
 

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use spirv::{Decoration, ExecutionMode, Op};
 
-use super::globals::{Callee, Globals, KERNEL_BODY_PREFIX, Parameter};
+use super::globals::{Callee, Globals, Parameter};
 use super::module::{EntryPoint, Function, Module};
 use super::output::{Output, identifier, quoted};
 use super::types::{Access, Sign, Space, Type};
 use super::value::list;
+use crate::spir::KERNEL_BODY_PREFIX;
 use crate::spirv::binary::Id;
 use crate::spirv::error::{Result, invalid};
 

@@ -3,10 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Translation;
-
-const TARGET: &str = "target datalayout = \
-    \"e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1\"\n\
-    target triple = \"spir64\"\n";
+use crate::spir::HEADER;
 
 #[derive(Default)]
 pub struct Output {
@@ -62,7 +59,7 @@ impl Output {
     }
 
     pub fn finish(self) -> Translation {
-        let mut ir = format!("{TARGET}\n{}", self.definitions);
+        let mut ir = format!("{HEADER}\n{}", self.definitions);
         ir.extend(self.declarations.values().map(|declaration| format!("{declaration}\n")));
         if !self.metadata.is_empty() {
             ir.push_str("\n!llvm.dbg.cu = !{!0}\n!llvm.module.flags = !{!1}\n");

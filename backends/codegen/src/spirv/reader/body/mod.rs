@@ -16,10 +16,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use spirv::{FunctionControl, LinkageType, Op};
 
-use super::globals::{Callee, Globals, KERNEL_BODY_PREFIX};
+use super::globals::{Callee, Globals};
 use super::module::{Block, Function, Module};
 use super::output::{Output, identifier};
 use super::value::{Value, list};
+use crate::spir::KERNEL_BODY_PREFIX;
 use crate::spirv::binary::{Id, Instruction, Operands};
 use crate::spirv::error::{Result, invalid};
 use builder::Builder;

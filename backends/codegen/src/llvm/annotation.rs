@@ -1,0 +1,87 @@
+//! What markers need: the properties of loops, inline assembly, and declarations made on demand.
+
+use llvm_sys::LLVMInlineAsmDialect;
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::*;
+use llvm_sys::prelude::LLVMMetadataRef;
+
+use super::{Builder, Function, Type, Value, c_string, context};
+
+fn loop_kind() -> u32 {
+    ffi!(LLVMGetMDKindIDInContext(context(), c"llvm.loop".as_ptr(), c"llvm.loop".count_bytes() as u32))
+}
+
+fn node(operands: &mut [LLVMMetadataRef]) -> LLVMMetadataRef {
+    ffi!(LLVMMDNodeInContext2(context(), operands.as_mut_ptr(), operands.len()))
+}
+
+impl Value {
+    /// Whether it is a branch with `!llvm.loop`.
+    pub fn describes_loop(self) -> bool {
+        !ffi!(LLVMGetMetadata(self.0, loop_kind())).is_null()
+    }
+
+    /// The operands of a branch's `!llvm.loop`, without the first, which is the node itself.
+    fn loop_operands(self) -> Vec<Value> {
+        let id = Value::new(ffi!(LLVMGetMetadata(self.0, loop_kind())));
+        id.iter().flat_map(|id| id.operands().into_iter().skip(1)).filter(|operand| !operand.0.is_null()).collect()
+    }
+
+    fn is_metadata_of(self, kind: LLVMMetadataKind) -> bool {
+        ffi!(LLVMGetMetadataKind(LLVMValueAsMetadata(self.0))) as u32 == kind as u32
+    }
+
+    /// The number in a `!{!"name", i32 N}`.
+    fn as_property(self, name: &str) -> Option<i32> {
+        match self.is_metadata_of(LLVMMetadataKind::LLVMMDTupleMetadataKind).then(|| self.operands())?[..] {
+            [key, value] if key.as_metadata_text()? == name => value.as_int().map(|number| number as i32),
+            _ => None,
+        }
+    }
+
+    /// The line on which the loop that this branch repeats begins.
+    pub fn loop_line(self) -> Option<u32> {
+        let mut operands = self.loop_operands().into_iter();
+        let start = operands.find(|operand| operand.is_metadata_of(LLVMMetadataKind::LLVMDILocationMetadataKind))?;
+        Some(ffi!(LLVMDILocationGetLine(LLVMValueAsMetadata(start.0))))
+    }
+
+    /// A numeric property of the loop that this branch repeats.
+    pub fn loop_property(self, name: &str) -> Option<i32> {
+        self.loop_operands().into_iter().find_map(|operand| operand.as_property(name))
+    }
+
+    /// Sets a numeric property of the loop that `latches` repeat, and keeps its others.
+    pub fn set_loop_property(latches: &[Value], name: &str, value: i32) {
+        let Some(described) = latches.iter().find(|latch| latch.describes_loop()).or(latches.first()) else { return };
+        let key = ffi!(LLVMMDStringInContext2(context(), name.as_ptr().cast(), name.len()));
+        let itself = ffi!(LLVMTemporaryMDNode(context(), std::ptr::null_mut(), 0));
+        let kept = described.loop_operands().into_iter().filter(|operand| operand.as_property(name).is_none());
+        let mut operands = vec![itself];
+        operands.extend(kept.map(|operand| ffi!(LLVMValueAsMetadata(operand.0))));
+        operands.push(node(&mut [key, ffi!(LLVMValueAsMetadata(Value::i32(value).0))]));
+        let id = node(&mut operands);
+        ffi!(LLVMMetadataReplaceAllUsesWith(itself, id));
+        for latch in latches {
+            ffi!(LLVMSetMetadata(latch.0, loop_kind(), LLVMMetadataAsValue(context(), id)));
+        }
+    }
+}
+
+impl Function {
+    /// The function `name` of the same module, declared if it is not there.
+    pub fn sibling(self, name: &str, ty: Type) -> Function {
+        let module = ffi!(LLVMGetGlobalParent(self.0.0));
+        let found = Value::new(ffi!(LLVMGetNamedFunction(module, c_string(name).as_ptr())));
+        Function(found.unwrap_or_else(|| Value(ffi!(LLVMAddFunction(module, c_string(name).as_ptr(), ty.0)))))
+    }
+}
+
+impl Builder {
+    /// A line of assembly with no operands, which the optimiser must keep.
+    pub fn assembly(&self, text: &str) {
+        let (ty, dialect) = (Type::function(Type::void(), &[]), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
+        let code = ffi!(LLVMGetInlineAsm(ty.0, text.as_ptr().cast(), text.len(), c"".as_ptr(), 0, 1, 0, dialect, 0));
+        self.call_pointer(ty, Value(code), &[]);
+    }
+}

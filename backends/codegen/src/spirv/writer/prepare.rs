@@ -1,0 +1,97 @@
+//! Rewrites what LLVM 22's SPIR-V back end would translate wrongly, or not at all.
+
+use crate::builtins::{self, plain_name};
+use crate::llvm::{Builder, Function, Linkage, Module, Opcode, Place, Type, Value};
+use crate::spir::KERNEL_BODY_PREFIX;
+
+/// Strings that keep OpenCL C's words for each kernel's parameters, in `llvm-spirv`'s form: `KEY.KERNEL.a,b,`.
+pub fn argument_notes(module: &Module) -> Vec<String> {
+    let note = |kernel: Function, key| {
+        let words = kernel.metadata(key)?.into_iter().map(|word| Some(word.as_metadata_text()? + ","));
+        Some(format!("{key}.{}.{}", kernel.name(), words.collect::<Option<String>>()?))
+    };
+    let keys = ["kernel_arg_type", "kernel_arg_base_type", "kernel_arg_type_qual"];
+    let kernels = module.functions().into_iter().filter(|function| function.is_kernel());
+    kernels.flat_map(|kernel| keys.map(|key| note(kernel, key))).flatten().collect()
+}
+
+pub fn prepare(module: &Module) -> Result<(), String> {
+    module.strip_debug_info();
+    let replaced: Vec<String> =
+        module.functions().into_iter().filter(|&each| is_mistranslated(each)).map(Function::name).collect();
+    builtins::link_only(module, &replaced)?;
+    for function in module.functions().into_iter().filter(|function| !function.value().is_declaration()) {
+        if replaced.contains(&function.name()) || function.name().starts_with(KERNEL_BODY_PREFIX) {
+            function.use_c_convention();
+            function.value().set_linkage(Linkage::LLVMInternalLinkage);
+            function.remove_attribute(Place::Function, "optnone");
+            function.remove_attribute(Place::Function, "noinline");
+            function.add_attribute(Place::Function, "alwaysinline", 0);
+        }
+    }
+    module.run_passes("always-inline,globaldce,function(mem2reg)", None)?;
+    for function in module.functions().into_iter().filter(|function| function.value().is_declaration()) {
+        for call in function.calls().into_iter().filter(|_| function.intrinsic().is_none()) {
+            point_at_first_elements(call);
+        }
+        if plain_name(&function.name()) == "ldexp" {
+            widen_exponents(function);
+        }
+    }
+    Ok(())
+}
+
+fn is_mistranslated(function: Function) -> bool {
+    let symbol = function.name();
+    let (name, ty) = (plain_name(&symbol), function.value().global_type());
+    let on_integers = || {
+        let mut types = function.parameters().into_iter().map(Value::ty).chain([ty.result()]);
+        types.all(|ty| ty.element().int_bits().is_some())
+    };
+    let atomic = name.strip_prefix("atomic_").or(name.strip_prefix("atom_")).unwrap_or_default();
+    let atomic = atomic.trim_start_matches("fetch_").trim_end_matches("_explicit");
+    // It takes the sign of a conversion's argument from the result, and tests all the bits in `any` and `all`.
+    let wrong = (name.starts_with("convert_") && on_integers()) || ["any", "all"].contains(&name);
+    // These it leaves as calls of functions that a driver need not have.
+    let missing = ["inc", "dec", "xchg", "min", "max"].contains(&atomic) || name.ends_with("mem_fence");
+    function.value().is_declaration() && name != symbol && (wrong || missing)
+}
+
+/// An array that decays to a pointer would be passed to a builtin under the array's own type.
+fn point_at_first_elements(call: Value) {
+    for (index, argument) in call.arguments().into_iter().enumerate() {
+        let contents = match argument {
+            _ if argument.is_global_variable() => argument.global_type(),
+            _ if argument.is(Opcode::LLVMAlloca) => argument.allocated_type(),
+            _ => continue,
+        };
+        let inner = |ty: &Type| Some(ty.element()).filter(|element| element != ty && ty.vector_length().is_none());
+        let depth = std::iter::successors(Some(contents), inner).count();
+        if depth > 1 {
+            // The builder would fold an address whose indices are all zero, so they become zero afterwards.
+            let builder = Builder::before(call);
+            let unknown = builder.freeze(Value::u64(0));
+            let address = builder.element_address(contents, argument, &vec![unknown; depth]);
+            unknown.replace_uses(Value::u64(0));
+            unknown.erase();
+            call.set_operand(index, address);
+        }
+    }
+}
+
+/// SPIR-V's `ldexp` takes an exponent for each lane.
+fn widen_exponents(ldexp: Function) {
+    let ty = ldexp.value().global_type().result();
+    let (Some(lanes), Some(stem)) = (ty.vector_length(), ldexp.name().strip_suffix('i').map(str::to_owned)) else {
+        return;
+    };
+    for call in ldexp.calls().into_iter().filter(|call| call.operand(1).ty().vector_length().is_none()) {
+        let builder = Builder::before(call);
+        let exponents = builder.splat(call.operand(1), lanes);
+        let signature = Type::function(ty, &[ty, exponents.ty()]);
+        let wide = call.block().function().sibling(&format!("{stem}Dv{lanes}_i"), signature);
+        call.replace_uses(builder.call(wide, &[call.operand(0), exponents]));
+        wide.use_c_convention();
+        call.erase();
+    }
+}
