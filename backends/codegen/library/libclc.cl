@@ -1,27 +1,33 @@
 // The builtins that come from libclc. build.rs links in its `NAME` for each `libclc_NAME` declared here.
 
-#define FORWARD(T, name, parameters, arguments)                                                                       \
-    OVERLOADED T libclc_##name parameters;                                                                            \
-    T NAMED(name, T) parameters { return libclc_##name arguments; }
-#define UNARY(T, name) FORWARD(T, name, (T x), (x))
-#define BINARY(T, name, Second) FORWARD(T, name, (T x, Second y), (x, y))
+#define UNARY(T, name, result)                                                                                        \
+    OVERLOADED T libclc_##name(T);                                                                                    \
+    T NAMED(name, T)(T x) { return result; }
+#define PLAIN(T, name) UNARY(T, name, libclc_##name(x))
+// libclc loses the sign of -0.
+#define ODD(T, name) UNARY(T, name, copysign(libclc_##name(fabs(x)), x))
+#define BINARY(T, name)                                                                                               \
+    OVERLOADED T libclc_##name(T, T);                                                                                 \
+    T NAMED(name, T)(T x, T y) { return libclc_##name(x, y); }
 
 #define FOR_BOTH_TYPES(T)                                                                                             \
-    UNARY(T, acos) UNARY(T, acospi) UNARY(T, asin) UNARY(T, asinpi) UNARY(T, atan) UNARY(T, atanpi)                   \
-    UNARY(T, cospi) UNARY(T, sinpi) UNARY(T, tanpi) UNARY(T, erfc) UNARY(T, lgamma) UNARY(T, tgamma)                  \
-    BINARY(T, atan2, T) BINARY(T, atan2pi, T) BINARY(T, fmod, T) BINARY(T, hypot, T) BINARY(T, remainder, T)          \
-    BINARY(T, lgamma_r, int *) FORWARD(T, remquo, (T x, T y, int *quotient), (x, y, quotient))
+    PLAIN(T, acos) PLAIN(T, acospi) ODD(T, asin) ODD(T, asinpi) ODD(T, atan) ODD(T, atanpi)                           \
+    BINARY(T, atan2) BINARY(T, atan2pi) BINARY(T, hypot)
 
 FOR_BOTH_TYPES(float)
 FOR_BOTH_TYPES(double)
+ODD(double, erf)
+PLAIN(double, erfc)
+PLAIN(double, lgamma)
 
-UNARY(double, cbrt)
-UNARY(double, cos)
-UNARY(double, erf)
-UNARY(double, sin)
-UNARY(double, tan)
-BINARY(double, pow, double)
-BINARY(double, pown, int)
-BINARY(double, powr, double)
-BINARY(double, rootn, int)
-BINARY(double, sincos, double *)
+double __kmx_lgamma_r_double(double x, int *sign)
+{
+    bool is_pole = (x <= 0) & (rint(x) == x), negative = (x < 0) & (__kmx_sinpi_double(x) < 0);
+    *sign = pick(is_pole | (x != x), 0, pick(negative, -1, 1));
+    return __kmx_lgamma_double(x);
+}
+
+// libclc's float forms of these fail near the ends of their ranges.
+float __kmx_erfc_float(float x) { return __kmx_erfc_double(x); }
+float __kmx_lgamma_float(float x) { return __kmx_lgamma_double(x); }
+float __kmx_lgamma_r_float(float x, int *sign) { return __kmx_lgamma_r_double(x, sign); }

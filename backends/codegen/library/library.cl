@@ -8,10 +8,13 @@
 
 #include "prelude.h"
 
+#include "large_angle.cl"
+
 #define real float
 #define bits uint
 #define BY_TYPE(single, twice) (single)
 #include "real.cl"
+#include "error_function.cl"
 #undef real
 #undef bits
 #undef BY_TYPE
@@ -20,15 +23,7 @@
 #define bits ulong
 #define BY_TYPE(single, twice) (twice)
 #include "real.cl"
-#undef real
-#undef bits
-#undef BY_TYPE
-
-#define real float
-#define BY_TYPE(single, twice) (single)
-#include "power.cl"
-#include "trigonometric.cl"
-#include "error_function.cl"
+#include "gamma.cl"
 
 #include "libclc.cl"
 #include "image.cl"

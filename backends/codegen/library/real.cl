@@ -11,3 +11,6 @@ HELPER real mad(real a, real b, real c)
 #include "exponential.cl"
 #include "logarithm.cl"
 #include "hyperbolic.cl"
+#include "power.cl"
+#include "trigonometric.cl"
+#include "remainder.cl"

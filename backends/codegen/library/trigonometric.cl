@@ -1,97 +1,119 @@
-// Sine, cosine and tangent of a float. Each writes |x| as quarters * pi/2 + r, with |r| about pi/4 at most.
+// Sine, cosine and tangent. Each writes |x| as quarters * pi/2 + r, with |r| about pi/4 at most.
 
-// Up to it, three floats hold enough of pi/2.
-#define MODERATE_ANGLE 0x1p16f
+// Up to it, three numbers hold enough of pi/2.
+#define MODERATE_ANGLE BY_TYPE(0x1p16f, 0x1p30)
+#define HALF_PI BY_TYPE(0x1.921fb6p+0f, 0x1.921fb54442d18p+0)
+#define HALF_PI_TAIL BY_TYPE(-0x1.777a5cp-25f, 0x1.1a62633145c07p-54)
+#define HALF_PI_LAST BY_TYPE(-0x1.ee59dap-50f, -0x1.f1976b7ed8fbcp-110)
+#define SIGN_BIT to_bits(-ZERO)
 
-HELPER float reduce_moderate_angle(float a, uint *quarters)
+HELPER real reduce_moderate_angle(real a, uint *quarters)
 {
-    float rounded = mad(a, M_2_PI_F, ROUNDER), n = rounded - ROUNDER;
+    real rounded = mad(a, (real)M_2_PI, ROUNDER), n = rounded - ROUNDER;
     *quarters = to_bits(rounded);
-    return fma(n, 0x1.ee59dap-50f, fma(n, 0x1.777a5cp-25f, fma(n, -0x1.921fb6p+0f, a)));
+    return fma(n, -HALF_PI_LAST, fma(n, -HALF_PI_TAIL, fma(n, -HALF_PI, a)));
 }
 
-// Payne and Hanek's method: multiplies by just those 96 bits of 2/pi that can affect the angle.
-HELPER float reduce_large_angle(float a, uint *quarters)
+HELPER real reduce_angle(real a, uint *quarters)
 {
-    // 2/pi, after 16 zeros.
-    const ulong words[] = {0x0000a2f9836e4e44, 0x1529fc2757d1f534, 0xddc0db6295993c43, 0x9041fe5163abdebb};
-    uint start = (to_bits(a) >> 23) - 136;
-    ulong shift = start % 64, fraction = to_bits(a) & 0x7fffff | 0x800000;
-    ulong first = pick(start < 64, words[0], words[1]), second = pick(start < 64, words[1], words[2]);
-    ulong third = pick(start < 64, words[2], words[3]);
-    ulong high = __builtin_elementwise_fshl(first, second, shift);
-    ulong low = __builtin_elementwise_fshl(second, third, shift) >> 32;
-    ulong turns = fraction * high + (fraction * low >> 32);
-    *quarters = (turns + (1ul << 61)) >> 62;
-    double rest = mad((double)(int)(turns >> 30), 0x1p30, (double)(int)(turns & 0x3fffffff));
-    // The difference makes NaN of an infinity.
-    return (float)(rest * (M_PI_2 * 0x1p-62)) + (a - a);
-}
-
-HELPER float reduce_angle(float a, uint *quarters)
-{
-    float r = reduce_moderate_angle(a, quarters);
+    real r = reduce_moderate_angle(a, quarters);
     if (__builtin_expect(a > MODERATE_ANGLE, 0))
         r = reduce_large_angle(a, quarters);
     return r;
 }
 
-HELPER float small_sin(float r)
+// The same for the angle a * pi.
+HELPER real reduce_half_turns(real a, uint *quarters)
 {
-    return mad(r * (r * r), POLYNOMIAL(r * r, -0x1.555552p-3f, 0x1.110bc2p-7f, -0x1.9a9318p-13f), r);
+    real in_quarters = 2 * (a - 2 * floor(HALF * a)), rounded = in_quarters + ROUNDER;
+    real rest = in_quarters - (rounded - ROUNDER);
+    *quarters = to_bits(rounded);
+    return mad(rest, HALF_PI, rest * HALF_PI_TAIL);
 }
 
-HELPER float small_cos(float r)
+HELPER real small_sin(real r)
 {
-    return POLYNOMIAL(r * r, 1.0f, -0.5f, 0x1.555554p-5f, -0x1.6c128p-10f, 0x1.9bacd6p-16f);
+    real z = r * r;
+    real series = BY_TYPE(
+        POLYNOMIAL(z, -0x1.555552p-3f, 0x1.110bc2p-7f, -0x1.9a9318p-13f),
+        POLYNOMIAL(z, -0x1.5555555555555p-3, 0x1.111111111111p-7, -0x1.a01a01a0197b6p-13, 0x1.71de3a5432adep-19,
+                   -0x1.ae6453c4a3e65p-26, 0x1.6121425bdd148p-33, -0x1.aaf4c3626bdd9p-41));
+    return mad(r * z, series, r);
 }
 
-HELPER float sin_of_reduced(float r, uint quarters)
+HELPER real small_cos(real r)
 {
-    return from_bits(to_bits(pick(quarters & 1, small_cos(r), small_sin(r))) ^ (quarters & 2) << 30);
+    return BY_TYPE(
+        POLYNOMIAL(r * r, 1, -HALF, 0x1.555554p-5f, -0x1.6c128p-10f, 0x1.9bacd6p-16f),
+        POLYNOMIAL(r * r, 1, -HALF, 0x1.5555555555555p-5, -0x1.6c16c16c168dp-10, 0x1.a01a019f2bd7bp-16,
+                   -0x1.27e4f9eb9238ep-22, 0x1.1eeb3bafbb15dp-29, -0x1.905db35e3086ap-37));
 }
 
-HELPER float negate_if_negative(float result, float x) { return from_bits(to_bits(result) ^ to_bits(x) & 1u << 31); }
+HELPER real negate_if_negative(real result, real x) { return from_bits(to_bits(result) ^ to_bits(x) & SIGN_BIT); }
 
-float BUILTIN(sincos)(float x, float *cosine)
+HELPER real sin_of_reduced(real r, uint quarters)
+{
+    real sign = from_bits((bits)quarters << (8 * sizeof(real) - 2));
+    return negate_if_negative(pick(quarters & 1, small_cos(r), small_sin(r)), sign);
+}
+
+real BUILTIN(sincos)(real x, real *cosine)
 {
     uint quarters;
-    float r = reduce_angle(fabs(x), &quarters);
+    real r = reduce_angle(fabs(x), &quarters);
     *cosine = sin_of_reduced(r, quarters + 1);
     return negate_if_negative(sin_of_reduced(r, quarters), x);
 }
 
-float BUILTIN(sin)(float x)
-{
-    float cosine;
-    return BUILTIN(sincos)(x, &cosine);
-}
-
-float BUILTIN(cos)(float x)
-{
-    float cosine;
-    BUILTIN(sincos)(x, &cosine);
-    return cosine;
-}
-
-float BUILTIN(tan)(float x)
+real BUILTIN(sin)(real x)
 {
     uint quarters;
-    float r = reduce_angle(fabs(x), &quarters), sine = small_sin(r), cosine = small_cos(r);
+    real r = reduce_angle(fabs(x), &quarters);
+    return negate_if_negative(sin_of_reduced(r, quarters), x);
+}
+
+real BUILTIN(cos)(real x)
+{
+    uint quarters;
+    real r = reduce_angle(fabs(x), &quarters);
+    return sin_of_reduced(r, quarters + 1);
+}
+
+real BUILTIN(tan)(real x)
+{
+    uint quarters;
+    real r = reduce_angle(fabs(x), &quarters), sine = small_sin(r), cosine = small_cos(r);
     return negate_if_negative(pick(quarters & 1, -cosine, sine) / pick(quarters & 1, sine, cosine), x);
 }
 
-// The native forms leave out the branch, and lose accuracy beyond MODERATE_ANGLE.
-float BUILTIN(native_sin)(float x)
+// Adding zero gives each zero of these the sign that OpenCL asks for.
+real BUILTIN(sinpi)(real x)
 {
     uint quarters;
-    float r = reduce_moderate_angle(x, &quarters);
+    real r = reduce_half_turns(fabs(x), &quarters);
+    return negate_if_negative(sin_of_reduced(r, quarters) + ZERO, x);
+}
+
+real BUILTIN(cospi)(real x)
+{
+    uint quarters;
+    real r = reduce_half_turns(fabs(x), &quarters);
+    return sin_of_reduced(r, quarters + 1) + ZERO;
+}
+
+real BUILTIN(tanpi)(real x) { return BUILTIN(sinpi)(x) / BUILTIN(cospi)(x); }
+
+// The native forms leave out the branch, and lose accuracy beyond MODERATE_ANGLE.
+real BUILTIN(native_sin)(real x)
+{
+    uint quarters;
+    real r = reduce_moderate_angle(x, &quarters);
     return sin_of_reduced(r, quarters);
 }
 
-float BUILTIN(native_cos)(float x)
+real BUILTIN(native_cos)(real x)
 {
     uint quarters;
-    float r = reduce_moderate_angle(x, &quarters);
+    real r = reduce_moderate_angle(x, &quarters);
     return sin_of_reduced(r, quarters + 1);
 }

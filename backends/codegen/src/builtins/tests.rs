@@ -24,7 +24,8 @@ fn every_builtin(standard: &str) -> Module {
         Some(head) if !line.starts_with("typedef") => format!("{head}) {{}}\n"),
         _ => format!("{line}\n"),
     };
-    let source: String = header.lines().map(with_body).collect();
+    // These repeat the overloads for `ulong`.
+    let source: String = header.lines().filter(|line| !line.contains("atomic_uintptr_t *")).map(with_body).collect();
     let flags = ["-w", "-D_OPENCL_H_", "-D_OPENCL_BASE_H_", "-emit-llvm-bc"];
     spir::with_plain_types(Module::parse("header", &run_clang(standard, &flags, source.as_bytes())).unwrap()).unwrap()
 }
@@ -33,6 +34,8 @@ fn check_every_builtin(standard: &str) {
     let expected = every_builtin(standard);
     let program = Module::parse("program", spir::HEADER.as_bytes()).unwrap();
     let builtins = expected.functions().into_iter().filter(|function| function.intrinsic().is_none());
+    // Clang declares depth images whether or not they are enabled.
+    let builtins = builtins.filter(|function| !function.name().contains("_depth_"));
     let builtins: Vec<_> = builtins.filter(|function| !LOWERED_LATER.contains(&plain_name(&function.name()))).collect();
     assert!(builtins.len() > 9000, "{}", builtins.len());
     let caller = program.add_function("caller", crate::llvm::Type::function(crate::llvm::Type::void(), &[]));
