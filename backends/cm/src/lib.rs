@@ -1,0 +1,15 @@
+//! What the `opencl` and `level-zero` backends share for Intel GPUs and C for Metal (CM).
+//!
+//! Intel's drivers check almost nothing, and its compiler ends the process on some bad input. So this crate checks
+//! SPIR-V and options before they reach the compiler, and a launch against what the binary says of its kernel.
+
+mod options;
+mod program;
+mod rules;
+mod spirv;
+pub mod zebin;
+
+pub use options::{Language, described_options, is_vector_option, option_string};
+pub use program::{Program, explain_log};
+pub use rules::{Surface, check_launch};
+pub use spirv::{check_spirv, is_spirv};

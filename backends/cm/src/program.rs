@@ -1,0 +1,117 @@
+//! One input of a compilation, made ready for a driver's compiler.
+
+use kernmux_sdk::json::{CompileReport, CompileRequest, InputInfo, format};
+use kernmux_sdk::vendor::SourceUnit;
+use kernmux_sdk::{Error, Result};
+
+use crate::options::{CM_SOURCE, VECTOR_CODEGEN};
+use crate::{Language, check_spirv, option_string};
+
+/// A checked input with the options that apply to it.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// Its name in messages.
+    pub name: String,
+    /// What it is written in.
+    pub language: Language,
+    /// Source with its macros defined, or SPIR-V.
+    pub bytes: Vec<u8>,
+    /// Its options, one word each.
+    pub options: Vec<String>,
+}
+
+impl Program {
+    /// Prepares every input of `request`, and notes their headers in `report`.
+    pub fn all(request: &CompileRequest, inputs: &[&[u8]], report: &mut CompileReport) -> Result<Vec<Program>> {
+        request.inputs.iter().zip(inputs).map(|(input, bytes)| Program::new(request, input, bytes, report)).collect()
+    }
+
+    fn new(request: &CompileRequest, input: &InputInfo, bytes: &[u8], report: &mut CompileReport) -> Result<Program> {
+        let name = input.name.clone();
+        let asks = |option: &str| request.options.iter().any(|word| word == option);
+        if input.format == format::SPIRV {
+            let vector_compute = check_spirv(bytes)
+                .map_err(|cause| Error::compile_failed(format!("{name} is not a usable SPIR-V module: {cause}")))?;
+            let language = if vector_compute || asks(VECTOR_CODEGEN) { Language::VectorSpirv } else { Language::Spirv };
+            let options = SourceUnit::new(request, input, &[])?.options;
+            return Ok(Program { name, language, bytes: bytes.to_vec(), options });
+        }
+        let language = if input.format == format::CM || asks(CM_SOURCE) { Language::Cm } else { Language::OpenClC };
+        if language == Language::OpenClC && asks(VECTOR_CODEGEN) {
+            return Err(Error::compile_failed(format!("{name} is OpenCL C, but {VECTOR_CODEGEN} is for CM's SPIR-V")));
+        }
+        let unit = SourceUnit::new(request, input, bytes)?;
+        unit.report_dependencies(report);
+        let mut options = unit.options;
+        // Only where they are needed, since some drivers mishandle a folder with a space in its name.
+        if !report.dependencies.is_empty() || report.uncacheable {
+            options.extend(unit.include_folders.iter().flat_map(|path| ["-I".into(), path.display().to_string()]));
+        }
+        if language == Language::OpenClC {
+            options.push("-cl-kernel-arg-info".into());
+        }
+        Ok(Program { name, language, bytes: unit.text, options })
+    }
+
+    /// Its options as one string.
+    pub fn option_string(&self) -> Result<String> {
+        option_string(self.language, &self.options)
+    }
+
+    /// The error for a build that succeeded and made nothing.
+    pub fn without_kernels(&self) -> Error {
+        let hint = match self.language {
+            Language::VectorSpirv => "; -vc-codegen keeps only vector-compute kernels",
+            Language::Cm => "; a CM kernel needs _GENX_MAIN_",
+            Language::OpenClC | Language::Spirv => "",
+        };
+        Error::compile_failed(format!("{} has no kernels{hint}", self.name))
+    }
+}
+
+/// The error for a failed build of `name`. A missing CM front end is told apart from a wrong program.
+pub fn explain_log(name: &str, log: &str) -> Error {
+    if log.contains("could not load FEWrapper") {
+        return Error::unavailable(format!(
+            "{name} is CM source, and no CM front end is installed. Install Intel's CM compiler (cmc and \
+             libclangFEWrapper.so), or give the SPIR-V that `cmc -fcmocl -emit-spirv` makes on another machine"
+        ));
+    }
+    Error::compile_failed(format!("{name} does not build:\n{}", log.trim_end()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spirv::tests::{module, vector_module};
+
+    fn prepared(format: &str, bytes: &[u8], options: &[&str]) -> Result<Program> {
+        let input = InputInfo { name: "k".into(), format: format.into(), folder: Some("/job".into()) };
+        let options = options.iter().map(|&word| word.to_owned()).collect();
+        let request = CompileRequest { inputs: vec![input], options, ..CompileRequest::default() };
+        Ok(Program::all(&request, &[bytes], &mut CompileReport::default())?.remove(0))
+    }
+
+    fn options(format: &str, bytes: &[u8], options: &[&str]) -> String {
+        prepared(format, bytes, options).unwrap().option_string().unwrap()
+    }
+
+    #[test]
+    fn only_vector_compute_modules_get_the_vector_back_end() {
+        assert_eq!(options(format::SPIRV, &vector_module(), &["-DN=1"]), "-vc-codegen");
+        assert_eq!(options(format::SPIRV, &module(6), &["-DN=1"]), "");
+    }
+
+    #[test]
+    fn source_is_cm_by_its_format_or_by_option() {
+        assert_eq!(options(format::CM, b"", &[]), "-cmc");
+        assert_eq!(options(format::OPENCL_C, b"", &["-cmc"]), "-cmc");
+        assert_eq!(options(format::OPENCL_C, b"#include \"h\"", &[]), "-I /job -cl-kernel-arg-info");
+    }
+
+    #[test]
+    fn junk_never_reaches_the_compiler() {
+        let error = prepared(format::SPIRV, b"junk", &[]).unwrap_err();
+        assert!(error.message.starts_with("k is not a usable SPIR-V module"), "{error}");
+    }
+}

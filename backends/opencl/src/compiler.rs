@@ -1,0 +1,105 @@
+//! One compiler for each device, called `opencl:INDEX`: the driver's own.
+
+use kernmux_cm::{Language, explain_log, zebin};
+use kernmux_sdk::json::{CompileReport, CompileRequest, CompilerInfo, Signature, format};
+use kernmux_sdk::{Compiled, Compiler, Error, Result};
+
+use crate::context::Context;
+use crate::discovery::{Adapter, adapter, adapters};
+use crate::program::Program;
+
+const TARGET_PREFIX: &str = "opencl:";
+/// Variables through which drivers take further options.
+const OPTION_VARIABLES: [&str; 3] =
+    ["POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"];
+
+pub struct DriverCompiler;
+
+impl Compiler for DriverCompiler {
+    fn compilers() -> Result<Vec<CompilerInfo>> {
+        let adapters = adapters().unwrap_or_default().iter().enumerate();
+        Ok(adapters.filter(|(_, it)| it.has_compiler).map(|(index, it)| describe(index, it)).collect())
+    }
+
+    fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
+        let index = request.target.strip_prefix(TARGET_PREFIX).and_then(|index| index.parse().ok());
+        let index = index.ok_or_else(|| Error::invalid_value(format!("there is no target {}", request.target)))?;
+        let mut report = CompileReport::default();
+        let sources = kernmux_cm::Program::all(request, inputs, &mut report)?;
+        let context = Context::new(adapter(index)?)?;
+        let _turn = context.exclusive();
+        let program = match &sources[..] {
+            [source] => translate(&context, source, Program::build, &mut report)?,
+            _ => link(&context, &sources, &mut report)?,
+        };
+        let output = program.binary()?;
+        let signatures = signatures(&program, &output)?;
+        if signatures.is_empty() {
+            return Err(sources[0].without_kernels());
+        }
+        Ok(Compiled { output, report: CompileReport { signatures: Some(signatures), ..report } })
+    }
+}
+
+fn describe(index: usize, adapter: &Adapter) -> CompilerInfo {
+    let info = &adapter.info;
+    let inputs = [(format::OPENCL_C, true), (format::SPIRV, adapter.takes_spirv), (format::CM, adapter.is_intel_gpu)];
+    let settings = OPTION_VARIABLES.map(std::env::var_os);
+    CompilerInfo {
+        target: format!("{TARGET_PREFIX}{index}"),
+        description: format!("{} for {}", info.driver, info.name),
+        machine: info.machine.clone(),
+        inputs: inputs.into_iter().filter(|(_, taken)| *taken).map(|(name, _)| name.into()).collect(),
+        outputs: vec![format::BINARY.into()],
+        options: if adapter.is_intel_gpu { kernmux_cm::described_options() } else { Vec::new() },
+        fingerprint: Some(format!(
+            "{} {:?} {:?} {settings:?}",
+            env!("CARGO_PKG_VERSION"),
+            info.machine,
+            info.properties
+        )),
+        ..CompilerInfo::default()
+    }
+}
+
+/// Makes a program of `source`, and runs `step` on it: a build, or a compilation for linking.
+fn translate(
+    context: &Context,
+    source: &kernmux_cm::Program,
+    step: fn(&Program, &str) -> Result<()>,
+    report: &mut CompileReport,
+) -> Result<Program> {
+    let (adapter, name) = (context.adapter, &source.name);
+    if matches!(source.language, Language::Cm | Language::VectorSpirv) && !adapter.is_intel_gpu {
+        return Err(Error::unsupported(format!("{name} is CM, which needs an Intel GPU, not {}", adapter.info.name)));
+    }
+    let make = if source.language.is_source() { Program::from_source } else { Program::from_spirv };
+    let program = make(context, &source.bytes)?;
+    let outcome = step(&program, &source.option_string()?);
+    let log = program.log().unwrap_or_default();
+    if let Err(error) = outcome {
+        return Err(explain_log(name, format!("{log}\n{error}").trim()));
+    }
+    // Some drivers narrate a clean build.
+    if log.contains("warning") {
+        report.log += &log;
+    }
+    Ok(program)
+}
+
+fn link(context: &Context, sources: &[kernmux_cm::Program], report: &mut CompileReport) -> Result<Program> {
+    let parts = sources.iter().map(|source| translate(context, source, Program::compile, report));
+    Program::link(context, &parts.collect::<Result<Vec<_>>>()?).map_err(|error| {
+        let names: Vec<&str> = sources.iter().map(|source| source.name.as_str()).collect();
+        Error::compile_failed(format!("cannot link {}: {error}", names.join(", ")))
+    })
+}
+
+fn signatures(program: &Program, binary: &[u8]) -> Result<Vec<Signature>> {
+    if let Some(kernels) = zebin::kernels(binary)? {
+        return Ok(kernels.into_iter().map(|kernel| kernel.signature).collect());
+    }
+    // A program without kernels makes some drivers fail the query.
+    let names = program.kernel_names().unwrap_or_default();
+    names.iter().map(|name| program.signature(&program.kernel(name)?, name)).collect()
+}
