@@ -34,7 +34,12 @@ pub const SHARED_STAGES: Entries = &[
 ];
 
 /// The snapshot stages of the CPU targets that follow those.
-pub const CPU_STAGES: Entries = &[("assembly", "the machine code, as text")];
+pub const CPU_STAGES: Entries = &[
+    ("specialised", "one work-item's program, with what the launch fixes made constant"),
+    ("regions", "cut at its barriers"),
+    ("vectorised", "each region for several work-items at once"),
+    ("work-items", "inside the loops over work-items and work-groups"),
+    ("optimised", "after LLVM's optimisations"),("assembly", "the machine code, as text")];
 
 /// The snapshot stages of the CUDA targets that follow the shared ones.
 pub const PTX_STAGES: Entries = &[

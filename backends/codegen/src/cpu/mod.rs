@@ -1,36 +1,114 @@
-//! Code generation for CPUs.
+//! The CPU pipeline: from kernels with everything inlined to a module that runs whole launches.
 
+mod analysis;
+mod cost;
+mod entry;
+mod frame;
+mod geometry;
+mod kernel;
 mod link;
+mod passes;
+mod pipelines;
+mod plan;
+mod processor;
+mod vectorise;
+mod work_items;
 
 use kernmux_abi::json::{Machine, Remark, Shape, Signature};
-pub use link::Linker;
+use kernmux_codegen_client::cpu_binary::{FORMAT_VERSION, MANIFEST_SECTION, Manifest};
 
-use crate::llvm::{Module, TargetMachine};
+use self::kernel::{Kernel, Workshop};
+pub use self::link::Linker;
+use self::processor::Processor;
+use crate::llvm::{Linkage, Module, TargetMachine, Value};
 
-#[derive(Clone, Copy)]
+const BARRIER: &str = "__kmx_barrier";
+const LOCAL_SPACE: u32 = 3;
+
+/// Whether to run work-items on SIMD lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vectorise {
+    /// Where the cost model expects a gain.
     Auto,
+    /// Wherever it is correct.
     Always,
     Never,
 }
 
+/// What to compile, and how.
 pub struct Job<'a> {
     pub target: &'a str,
     pub machine: &'a Machine,
+    /// The variants wanted.
     pub kernels: &'a [(Signature, Shape)],
     pub vectorise: Vectorise,
+    /// The number of lanes, a power of two, if the cost model is not to choose.
     pub width: Option<usize>,
     pub optimise: bool,
+    /// Whether to make use of the shapes.
     pub specialise: bool,
 }
 
+/// A module that is ready for code generation.
 pub struct Product {
     pub module: Module,
     pub machine: TargetMachine,
+    /// The name of each variant in the manifest.
     pub variants: Vec<String>,
     pub remarks: Vec<Remark>,
 }
 
-pub fn compile(_: Module, job: &Job, _: &mut dyn FnMut(&str, &dyn Fn() -> String)) -> Result<Product, String> {
-    Err(format!("there is no code generator for {}", job.target))
+/// Receives the name of each stage, and a way to get its text.
+pub type Snapshot<'a> = &'a mut dyn FnMut(&str, &dyn Fn() -> String);
+
+pub fn compile(module: Module, job: &Job, snapshot: Snapshot) -> Result<Product, String> {
+    let processor = Processor::new(job.target, job.machine)?;
+    processor.machine.adopt(&module);
+    let shop = Workshop { module: &module, processor: &processor, optimise: job.optimise };
+    let mut reached = |stage: &str| {
+        snapshot(stage, &|| module.text());
+        let checked = if cfg!(debug_assertions) { module.verify() } else { Ok(()) };
+        checked.map_err(|cause| format!("internal error at the stage `{stage}`: {cause}"))
+    };
+
+    let sources: Vec<_> =
+        module.functions().into_iter().filter(|function| !function.value().is_declaration()).collect();
+    let variant = |(index, (signature, shape)): (usize, &'_ (Signature, Shape))| {
+        let general = Shape::general(&signature.name);
+        let name = if *shape == general { general.kernel.clone() } else { format!("{}.{index}", signature.name) };
+        Kernel::new(&shop, name, &job.kernels[index].0, if job.specialise { shape } else { &general })
+    };
+    let mut kernels = job.kernels.iter().enumerate().map(variant).collect::<Result<Vec<_>, _>>()?;
+    sources.into_iter().filter(|source| !source.value().is_used()).for_each(|source| source.erase());
+    reached("specialised")?;
+
+    kernels.iter_mut().try_for_each(|kernel| kernel.form_regions(&shop))?;
+    reached("regions")?;
+
+    let plans =
+        kernels.iter().map(|kernel| plan::choose(kernel, job, processor.simd)).collect::<Result<Vec<_>, _>>()?;
+    module.strip_debug_info();
+    kernels.iter_mut().zip(&plans).try_for_each(|(kernel, plan)| kernel.vectorise(&shop, plan))?;
+    reached("vectorised")?;
+
+    let defined =
+        module.globals().into_iter().filter(|global| !global.is_declaration() && !global.name().starts_with("llvm."));
+    defined.for_each(|global| global.set_linkage(Linkage::LLVMInternalLinkage));
+    let entries = kernels.iter().zip(&plans).map(|(kernel, plan)| entry::emit(&module, &processor, kernel, plan));
+    let manifest = Manifest { version: FORMAT_VERSION, machine: job.machine.clone(), kernels: entries.collect() };
+    reached("work-items")?;
+
+    let loops_on_lanes = job.vectorise != Vectorise::Never && plans.iter().any(|plan| plan.vectorised.contains(&false));
+    module.run_passes(&pipelines::finish(job.optimise, loops_on_lanes), Some(&processor.machine))?;
+    reached("optimised")?;
+
+    let json = serde_json::to_vec(&manifest).map_err(|error| error.to_string())?;
+    module.add_constant("kernmux_manifest", Value::bytes(&json)).aligned(1).set_section(MANIFEST_SECTION);
+    let variants = manifest.kernels.into_iter().map(|entry| entry.name).collect();
+    Ok(Product {
+        module,
+        machine: processor.machine,
+        variants,
+        remarks: plans.into_iter().map(|plan| plan.remark).collect(),
+    })
 }

@@ -132,6 +132,16 @@ impl Builder {
         Value(ffi!(LLVMBuildIntCast2(self.0, value.0, to.0, signed.into(), UNNAMED)))
     }
 
+    /// `value` as `to`: an integer is cut or zero-extended, and anything else has that type already.
+    pub fn fit(&self, value: Value, to: Type) -> Value {
+        if value.ty() == to { value } else { self.resize(value, to, false) }
+    }
+
+    /// A pointer in the address space of `to`.
+    pub fn cast_pointer(&self, pointer: Value, to: Type) -> Value {
+        self.cast(Opcode::LLVMAddrSpaceCast, pointer, to)
+    }
+
     pub fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Value {
         Value(ffi!(LLVMBuildICmp(self.0, predicate, left.0, right.0, UNNAMED)))
     }
@@ -175,6 +185,16 @@ impl Builder {
 
     pub fn atomic(&self, op: AtomicOp, address: Value, value: Value, ordering: Ordering) -> Value {
         Value(ffi!(LLVMBuildAtomicRMW(self.0, op, address.0, value.0, ordering, 0)))
+    }
+
+    /// An addition that is atomic only with respect to the same thread.
+    pub fn add_within_thread(&self, address: Value, value: Value) {
+        let (add, relaxed) = (AtomicOp::LLVMAtomicRMWBinOpAdd, Ordering::LLVMAtomicOrderingMonotonic);
+        ffi!(LLVMSetAtomicSingleThread(self.atomic(add, address, value, relaxed).0, 1));
+    }
+
+    pub fn copy_memory(&self, to: Value, from: Value, bytes: u64, alignment: u64) {
+        ffi!(LLVMBuildMemCpy(self.0, to.0, alignment as u32, from.0, alignment as u32, Value::u64(bytes).0));
     }
 
     /// A `getelementptr` with no flags.
@@ -265,6 +285,16 @@ impl Builder {
 
     pub fn branch(&self, condition: Value, then: Block, otherwise: Block) {
         ffi!(LLVMBuildCondBr(self.0, condition.0, then.0, otherwise.0));
+    }
+
+    /// A branch that seldom goes to `rare`.
+    pub fn branch_likely(&self, condition: Value, likely: Block, rare: Block) {
+        let branch = ffi!(LLVMBuildCondBr(self.0, condition.0, likely.0, rare.0));
+        let label = ffi!(LLVMMDStringInContext2(context(), c"branch_weights".as_ptr(), 14));
+        let [often, seldom] = [100, 1].map(|weight| ffi!(LLVMValueAsMetadata(Value::i32(weight).0)));
+        let weights = ffi!(LLVMMDNodeInContext2(context(), [label, often, seldom].as_mut_ptr(), 3));
+        let kind = ffi!(LLVMGetMDKindIDInContext(context(), c"prof".as_ptr(), 4));
+        ffi!(LLVMSetMetadata(branch, kind, LLVMMetadataAsValue(context(), weights)));
     }
 
     pub fn switch(&self, on: Value, otherwise: Block, cases: &[(Value, Block)]) {

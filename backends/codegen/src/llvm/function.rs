@@ -25,7 +25,7 @@ impl Place {
     }
 }
 
-fn attribute_kind(name: &str) -> u32 {
+pub(super) fn attribute_kind(name: &str) -> u32 {
     ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
 }
 

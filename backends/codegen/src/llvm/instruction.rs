@@ -2,7 +2,8 @@
 
 use llvm_sys::core::*;
 
-use super::{AtomicOp, Block, Function, IntPredicate, Opcode, Ordering, Type, Value, context};
+use super::function::attribute_kind;
+use super::{AtomicOp, Block, Function, IntPredicate, Opcode, Ordering, Place, Type, Value, context};
 
 impl Value {
     /// Of an instruction or a constant expression; `None` for any other value.
@@ -122,6 +123,11 @@ impl Value {
         ffi!(LLVMGetOrdering(self.0))
     }
 
+    /// Of an atomic instruction: whether it is atomic only with respect to the same thread.
+    pub fn is_single_thread(self) -> bool {
+        ffi!(LLVMIsAtomicSingleThread(self.0)) != 0
+    }
+
     /// Of an `atomicrmw`.
     pub fn atomic_op(self) -> AtomicOp {
         ffi!(LLVMGetAtomicRMWBinOp(self.0))
@@ -185,6 +191,26 @@ impl Value {
             operands.truncate(ffi!(LLVMGetNumArgOperands(self.0)) as usize);
         }
         operands
+    }
+
+    /// What a call promises about the alignment of a pointer argument.
+    pub fn argument_alignment(self, index: usize) -> u64 {
+        let found =
+            ffi!(LLVMGetCallSiteEnumAttribute(self.0, Place::Parameter(index).index(), attribute_kind("align")));
+        if found.is_null() { 1 } else { ffi!(LLVMGetEnumAttributeValue(found)) }
+    }
+
+    /// Drops what a call promises about its result. Any other value stays as it is.
+    pub fn without_promises(self) -> Value {
+        for name in ["noundef", "range"].into_iter().filter(|_| self.is(Opcode::LLVMCall)) {
+            ffi!(LLVMRemoveCallSiteEnumAttribute(self.0, llvm_sys::LLVMAttributeReturnIndex, attribute_kind(name)));
+        }
+        self
+    }
+
+    /// The block that an operand of a terminator is.
+    pub fn as_block(self) -> Block {
+        Block(ffi!(LLVMValueAsBasicBlock(self.0)))
     }
 
     /// Of a phi.

@@ -140,6 +140,13 @@ impl Module {
         collect(ffi!(LLVMGetFirstGlobal(self.0)), LLVMGetNextGlobal).map(Value).collect()
     }
 
+    /// A new constant global that no other module sees.
+    pub fn add_private_constant(&self, contents: Value) -> Value {
+        let global = self.add_constant("constant", contents);
+        global.set_linkage(super::Linkage::LLVMPrivateLinkage);
+        global
+    }
+
     /// A new constant global.
     pub fn add_constant(&self, name: &str, contents: Value) -> Value {
         self.add_constant_in(name, contents, 0)

@@ -103,6 +103,11 @@ impl Type {
         }
     }
 
+    /// How a number or pointer is kept in an array, where single bits cannot be indexed.
+    pub fn stored(self) -> Type {
+        self.int_bits().map_or(self, |bits| Type::int(bits.next_power_of_two().max(8)))
+    }
+
     /// An integer of this type, wrapped to fit; of a vector type, that integer in every element.
     pub fn constant(self, value: i64) -> Value {
         match self.vector_length() {

@@ -1,0 +1,11 @@
+//! What the passes need to know about a function. Nothing here changes it.
+
+mod divergence;
+mod flow;
+mod liveness;
+mod spread;
+
+pub use divergence::{Agreement, Divergence};
+pub use flow::{CANONICAL_FORM, Flow, Level, SINK};
+pub use liveness::live_into;
+pub use spread::{Linear, MAX_WIDTH, Rule, Spread, is_pure, spread_of};

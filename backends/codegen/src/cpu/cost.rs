@@ -1,0 +1,181 @@
+//! Estimates the cycles that a region takes for each work-item, on lanes and without.
+//!
+//! The figures are throughputs of a recent out-of-order core. They only need to rank the alternatives.
+
+use std::collections::HashMap;
+
+use super::analysis::{Agreement, Divergence, Linear, Spread, spread_of};
+use super::passes::local_atomics::is_private_to_thread;
+use super::processor::Simd;
+use super::vectorise::{Access, combinable, is_widened};
+use crate::llvm::{Block, Layout, Opcode, Value};
+
+/// How many rounds a loop is taken to run.
+const ROUNDS: f64 = 16.0;
+/// How much longer a loop runs on lanes when it has to wait for the slowest.
+const STRAGGLING: f64 = 1.7;
+/// What an unpredictable branch costs on average.
+const MISPREDICTION: f64 = 4.0;
+
+/// The cycles of an instruction on one register.
+fn operation_cycles(instruction: Value, layout: Layout) -> f64 {
+    use Opcode::*;
+    match instruction.opcode() {
+        Some(LLVMPHI | LLVMBitCast | LLVMAddrSpaceCast | LLVMFreeze | LLVMGetElementPtr | LLVMRet) => 0.0,
+        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) if instruction.operand(1).is_constant() => 2.0,
+        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => 7.0,
+        Some(LLVMFDiv) => layout.bits(instruction.ty().element()) as f64 / 10.0,
+        _ if instruction.is_atomic() => {
+            if is_private_to_thread(instruction) {
+                1.0
+            } else {
+                10.0
+            }
+        }
+        Some(LLVMLoad) => 0.5,
+        Some(LLVMStore) => 0.7,
+        Some(LLVMCall) if instruction.intrinsic().as_deref() == Some("sqrt") => 5.0,
+        _ if instruction.ty().is_float() => 0.5,
+        _ => 0.25,
+    }
+}
+
+pub struct Estimate<'a> {
+    pub divergence: &'a Divergence,
+    pub layout: Layout,
+    pub simd: Simd,
+}
+
+impl Estimate<'_> {
+    fn weighted(&self, cycles: impl Fn(usize, Block) -> f64) -> f64 {
+        let flow = &self.divergence.flow;
+        let weight = |number| ROUNDS.powi(flow.loops_around(number).count() as i32);
+        flow.blocks.iter().enumerate().map(|(number, &block)| weight(number) * cycles(number, block)).sum()
+    }
+
+    /// One work-item at a time.
+    pub fn scalar(&self) -> f64 {
+        self.weighted(|number, block| {
+            let flow = &self.divergence.flow;
+            let work: f64 =
+                block.instructions().into_iter().map(|instruction| operation_cycles(instruction, self.layout)).sum();
+            if is_simd_loop(block, self.layout) {
+                return work * 32.0 / self.simd.register_bits.max(32) as f64;
+            }
+            let carries_sum = flow.is_header(number) && block.phis().iter().any(|phi| phi.ty().element().is_float());
+            let leaves_loop =
+                flow.level(number).is_some() && flow.next(flow.level(number), number).contains(&super::analysis::SINK);
+            let guessing = self.divergence.branch(number) == Agreement::Rarely && !leaves_loop;
+            work.max(if carries_sum { 3.0 } else { 0.0 }) + if guessing { MISPREDICTION } else { 0.0 }
+        })
+    }
+
+    /// On `width` lanes.
+    pub fn vector(&self, width: usize) -> f64 {
+        self.weighted(|number, block| {
+            let flow = &self.divergence.flow;
+            let straggles =
+                flow.loops_around(number).any(|header| self.divergence.leaving(header) == Agreement::Rarely);
+            let work: f64 = block.instructions().into_iter().map(|instruction| self.on_lanes(instruction, width)).sum();
+            work / width as f64 * if straggles { STRAGGLING } else { 1.0 }
+        })
+    }
+
+    /// The instruction that costs most on lanes, among those that go lane by lane.
+    pub fn obstacle(&self, width: usize) -> Option<Value> {
+        let flow = &self.divergence.flow;
+        let placed = flow.blocks.iter().enumerate().flat_map(|(number, block)| {
+            block.instructions().into_iter().map(move |instruction| (flow.loops_around(number).count(), instruction))
+        });
+        let slow = placed.filter(|&(_, instruction)| self.on_lanes(instruction, width) >= width as f64);
+        slow.rev().max_by_key(|&(depth, _)| depth).map(|(_, instruction)| instruction)
+    }
+
+    /// The cycles of an instruction for all lanes together.
+    fn on_lanes(&self, instruction: Value, width: usize) -> f64 {
+        let (cycles, lanes) = (operation_cycles(instruction, self.layout), width as f64);
+        if self.divergence.spread(instruction) != Spread::Varying || combinable(instruction, self.divergence).is_some()
+        {
+            return cycles;
+        }
+        if !is_widened(instruction) {
+            return (cycles + 1.0) * lanes;
+        }
+        let compares = instruction.is(Opcode::LLVMICmp) || instruction.is(Opcode::LLVMFCmp);
+        let ty = if compares { instruction.operand(0).ty() } else { instruction.accessed_type() };
+        let (bits, count) = (self.layout.bits(ty.element()), ty.leaves().len() as f64);
+        let registers = count * (bits * width as u64).div_ceil(self.simd.register_bits.max(bits)) as f64;
+        let Some(address) = instruction.address() else {
+            let moves_leaves = [Opcode::LLVMExtractElement, Opcode::LLVMInsertElement, Opcode::LLVMShuffleVector];
+            return if moves_leaves.iter().any(|&opcode| instruction.is(opcode)) {
+                0.0
+            } else {
+                registers * cycles * 1.3
+            };
+        };
+        let is_store = instruction.is(Opcode::LLVMStore);
+        let masked = self.divergence.reaching(self.divergence.flow.number(instruction.block())) == Agreement::Rarely;
+        let unmaskable = masked && self.simd.masked_bits.is_none_or(|smallest| bits < smallest);
+        match Access::of(instruction, self.divergence.spread(address), self.layout) {
+            Access::Single => 1.0,
+            _ if unmaskable => (2.0 + MISPREDICTION / 2.0) * count * lanes,
+            Access::Block { step } if step == 1 => registers * 2.0 * cycles,
+            Access::Block { step } => registers * (1.0 + (step.abs() as f64 / count).max(count.log2())),
+            Access::Scattered if count >= 4.0 && !masked => 1.5 * lanes + registers * count.log2(),
+            Access::Scattered if is_store => self.simd.scatter_cycles * count * lanes,
+            Access::Scattered => self.simd.gather_cycles * count * lanes,
+        }
+    }
+}
+
+/// For a block that is a whole loop: how each of its values changes from one round to the next.
+pub fn steps_by_round(block: Block, layout: Layout) -> Option<HashMap<Value, Spread>> {
+    block.successors().contains(&block).then_some(())?;
+    let mut steps = HashMap::new();
+    for instruction in block.instructions().into_iter().filter(|instruction| !instruction.is_terminator()) {
+        let spread = if instruction.is(Opcode::LLVMPHI) {
+            let (next, _) = instruction.incoming().into_iter().find(|&(_, from)| from == block)?;
+            let counts = next.is(Opcode::LLVMAdd) && next.operand(0) == instruction;
+            let advances = next.is(Opcode::LLVMGetElementPtr)
+                && next.operand(0) == instruction
+                && layout.offsets(next).scaled.is_empty();
+            let step = if advances {
+                Some(layout.offsets(next).constant)
+            } else {
+                counts.then(|| next.operand(1).as_int()).flatten()
+            };
+            step.filter(|step| step.abs() < 1 << 24).map_or(Spread::Varying, |step| Spread::Linear(Linear::exact(step)))
+        } else {
+            spread_of(instruction, layout, &|value| steps.get(&value).copied().unwrap_or(Spread::Uniform)).0
+        };
+        steps.insert(instruction, spread);
+    }
+    Some(steps)
+}
+
+/// Whether `block` is a loop whose rounds LLVM can put on lanes: it streams through memory, and carries only sums
+/// and the like, of integers.
+pub fn is_simd_loop(block: Block, layout: Layout) -> bool {
+    let Some(steps) = steps_by_round(block, layout) else { return false };
+    let step = |value| steps.get(&value).copied().unwrap_or(Spread::Uniform);
+    let reduces = |phi: Value| {
+        let folds = |user: &Value| {
+            let combines = [Opcode::LLVMAdd, Opcode::LLVMXor, Opcode::LLVMOr, Opcode::LLVMAnd]
+                .iter()
+                .any(|&opcode| user.is(opcode));
+            (combines || matches!(user.intrinsic().as_deref(), Some("smin" | "smax" | "umin" | "umax")))
+                && phi.operands().contains(user)
+        };
+        matches!(phi.users().as_slice(), [only] if folds(only))
+    };
+    let streams = |instruction: Value| match instruction.address() {
+        _ if instruction.is(Opcode::LLVMPHI) => step(instruction) != Spread::Varying || reduces(instruction),
+        Some(address) => {
+            is_widened(instruction)
+                && matches!(Access::of(instruction, step(address), layout), Access::Single | Access::Block { step: 1 })
+        }
+        None => is_widened(instruction),
+    };
+    let counted = block.terminator().condition().is_some_and(|condition| step(condition) != Spread::Varying);
+    counted && block.instructions().into_iter().all(streams)
+}

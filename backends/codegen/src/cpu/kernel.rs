@@ -1,0 +1,134 @@
+//! One variant of a kernel on its way through the passes.
+
+use kernmux_abi::json::{Shape, Signature};
+
+use super::analysis::{CANONICAL_FORM, Divergence, Linear, Spread};
+use super::frame::{Fields, Role};
+use super::passes::barriers::{self, Region, Regions};
+use super::passes::specialise::{Item, specialise};
+use super::passes::{block_moves, counters, local_atomics, private_memory, rematerialise, tail_guard};
+use super::plan::Plan;
+use super::processor::Processor;
+use super::vectorise::vectorise;
+use super::{BARRIER, pipelines};
+use crate::llvm::{Function, Module, Value};
+
+pub struct Kernel<'a> {
+    /// What the runtime asks for it by.
+    pub name: String,
+    pub signature: &'a Signature,
+    pub item: Item,
+    pub regions: Regions,
+    /// The private memory of one work-item.
+    pub private: Fields,
+}
+
+/// What the steps share.
+pub struct Workshop<'a> {
+    pub module: &'a Module,
+    pub processor: &'a Processor,
+    pub optimise: bool,
+}
+
+impl Workshop<'_> {
+    fn run(&self, function: Function, pipeline: &str) -> Result<(), String> {
+        function.run_passes(pipeline, Some(&self.processor.machine))
+    }
+
+    fn simplify(&self, function: Function, pipeline: &str) -> Result<(), String> {
+        self.run(function, if self.optimise { pipeline } else { pipelines::ESSENTIAL })
+    }
+}
+
+fn analyse(function: Function, seeds: &[(Value, Spread)]) -> Result<Divergence, String> {
+    Divergence::of(function, seeds)
+        .ok_or_else(|| format!("the loops of `{}` could not be put in order", function.name()))
+}
+
+impl<'a> Kernel<'a> {
+    /// Specialises a kernel, and simplifies it as the program of one work-item.
+    pub fn new(shop: &Workshop, name: String, signature: &'a Signature, shape: &Shape) -> Result<Kernel<'a>, String> {
+        let source =
+            shop.module.function(&signature.name).ok_or_else(|| format!("there is no kernel `{}`", signature.name))?;
+        let item = specialise(shop.module, source, signature, shape);
+        let function = shop.processor.tune(item.function);
+        // LLVM would take it that a barrier cannot touch what an exclusive parameter points at.
+        if !function.instructions().iter().any(|instruction| instruction.calls(BARRIER)) {
+            item.frame.promise(function, |_| true);
+        }
+        shop.simplify(function, pipelines::ITEM)?;
+        let regions = Regions {
+            regions: vec![Region { function, successors: Vec::new() }],
+            kept_bytes: 4,
+            saves_pointers: false,
+        };
+        Ok(Kernel { name, signature, item, regions, private: Fields::default() })
+    }
+
+    pub fn has_barriers(&self) -> bool {
+        self.regions.regions.len() > 1
+    }
+
+    /// Lays out private memory, and cuts the kernel at its barriers.
+    pub fn form_regions(&mut self, shop: &Workshop) -> Result<(), String> {
+        let (function, frame) = (self.item.function, &self.item.frame);
+        crate::markers::insert_back_end(function);
+        block_moves::expand(function);
+        counters::lower(function, frame);
+        private_memory::relocate(function, frame, &mut self.private);
+        shop.run(function, &format!("dce,{CANONICAL_FORM}"))?;
+        let resumptions = barriers::isolate(function);
+        if resumptions.is_empty() {
+            return Ok(());
+        }
+        let differing = [Role::Id(0), Role::Id(1), Role::Id(2), Role::Lane, Role::Items];
+        let seeds = differing.map(|role| (frame.get(function, role), Spread::Varying));
+        rematerialise::rematerialise(function, &resumptions, &analyse(function, &seeds)?);
+        shop.run(function, "dce")?;
+        self.regions =
+            barriers::split(shop.module, function, frame, &resumptions, &analyse(function, &seeds)?, &mut self.private);
+        function.erase();
+        for region in &self.regions.regions {
+            frame.promise(shop.processor.tune(region.function), |parameter| {
+                !self.regions.saves_pointers || parameter.constant
+            });
+            self.item.promise_ranges(region.function);
+            shop.simplify(region.function, pipelines::REGION)?;
+            shop.run(region.function, CANONICAL_FORM)?;
+        }
+        Ok(())
+    }
+
+    /// How a region's values differ between work-items that are neighbours along `dimension`.
+    pub fn across_lanes(&self, region: Function, dimension: usize) -> Result<Divergence, String> {
+        let counting = [Role::Id(dimension), Role::Lane];
+        analyse(region, &counting.map(|role| (self.item.frame.get(region, role), Spread::Linear(Linear::exact(1)))))
+    }
+
+    /// Carries out the plan. Afterwards each region runs as many work-items as the plan says.
+    pub fn vectorise(&mut self, shop: &Workshop, plan: &Plan) -> Result<(), String> {
+        let (frame, geometry) = (&self.item.frame, &self.item.geometry);
+        for number in 0..self.regions.regions.len() {
+            let mut function = self.regions.regions[number].function;
+            frame.get(function, Role::Width).replace_uses(Value::u64(plan.width as u64));
+            if plan.vectorised[number] {
+                if !geometry.extent(plan.dimension).is_some_and(|extent| extent.is_multiple_of(plan.width as u64)) {
+                    let extent = self.item.launch(function, geometry.extent_field(plan.dimension));
+                    tail_guard::insert(function, frame.get(function, Role::Id(plan.dimension)), extent);
+                    shop.run(function, CANONICAL_FORM)?;
+                }
+                let vector =
+                    shop.processor.tune(frame.declare(shop.module, &format!("{}.x{}", function.name(), plan.width)));
+                vectorise(function, vector, &self.across_lanes(function, plan.dimension)?, plan.width);
+                std::mem::replace(&mut function, vector).erase();
+                self.item.promise_ranges(function);
+                shop.run(function, pipelines::VECTOR)?;
+            }
+            // The loops around it will make the same promises, for longer.
+            frame.promise(function, |_| false);
+            local_atomics::make_plain(function);
+            self.regions.regions[number].function = function;
+        }
+        Ok(())
+    }
+}

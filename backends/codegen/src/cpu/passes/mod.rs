@@ -1,0 +1,11 @@
+//! The passes between a kernel and its vectorisation, and the one after. [`super::Kernel`] gives their order.
+
+pub mod barriers;
+pub mod block_moves;
+mod copy;
+pub mod counters;
+pub mod local_atomics;
+pub mod private_memory;
+pub mod rematerialise;
+pub mod specialise;
+pub mod tail_guard;

@@ -1,0 +1,229 @@
+//! Turns a kernel into a function of one work-item, with everything that its launch shape fixes made constant.
+//!
+//! The work-item's ids, the launch's sizes and its local variables become parameters of a [`Frame`].
+
+use std::collections::HashMap;
+
+use kernmux_abi::json::{ArgumentFact, Shape, Signature};
+use kernmux_codegen_client::cpu_binary::{MAX_WORK_GROUP_SIZE, SCRATCH_ALIGNMENT};
+
+use super::copy::copy_blocks;
+use crate::cpu::frame::{Fields, Frame, Role};
+use crate::cpu::geometry::{DIMENSIONS, GLOBAL, GROUPS, Geometry, LOCAL, OFFSET, PRINT, field};
+use crate::cpu::{BARRIER, LOCAL_SPACE};
+use crate::llvm::{Builder, Function, Layout, Module, Opcode, Ordering, Place, Type, Value};
+
+/// The result of the pass.
+pub struct Item {
+    pub function: Function,
+    pub frame: Frame,
+    pub geometry: Geometry,
+    /// The static local variables, at the start of scratch memory.
+    pub locals: Fields,
+    /// For each argument that is a struct, its type.
+    pub structs: Vec<Option<Type>>,
+}
+
+pub fn specialise(module: &Module, kernel: Function, signature: &Signature, shape: &Shape) -> Item {
+    let (layout, instructions) = (module.layout(), kernel.instructions());
+    let structs: Vec<_> = (0..kernel.parameters().len()).map(|index| kernel.by_value_type(index)).collect();
+    let mut frame = argument_frame(kernel, shape, !instructions.iter().any(|&instruction| synchronises(instruction)));
+    let mut locals = Fields::default();
+    let variables: Vec<(Value, Role)> = local_variables(&instructions)
+        .into_iter()
+        .map(|global| {
+            let ty = global.global_type();
+            let alignment = if layout.size(ty) >= 64 { 64 } else { layout.alignment(ty) }.max(global.alignment());
+            let role = Role::StaticLocal(locals.add(layout.size(ty).max(1), alignment.min(SCRATCH_ALIGNMENT)));
+            frame.add(role, global.ty(), true, false);
+            (global, role)
+        })
+        .collect();
+    let sees_groups = frame.parameters.iter().any(|parameter| parameter.ty.address_space() == Some(LOCAL_SPACE))
+        || instructions
+            .iter()
+            .any(|call| [BARRIER, "__kmx_local_id", "__kmx_group_id"].iter().any(|name| call.calls(name)));
+    let geometry = Geometry::new(signature, shape, !sees_groups);
+    add_work_item_roles(&mut frame);
+
+    let function = frame.declare(module, &format!("{}.item", signature.name));
+    let build = Builder::at_end(function.append_block("entry"));
+    let mut outside: HashMap<Value, Value> =
+        variables.iter().map(|&(global, role)| (global, frame.get(function, role))).collect();
+    for (index, parameter) in kernel.parameters().into_iter().enumerate() {
+        let passed = frame.get(function, Role::Argument(index));
+        outside.insert(parameter, argument(&build, module, passed, structs[index], shape.argument(index)));
+    }
+    let copies =
+        copy_blocks(&kernel.entry().reachable(|_| true), function, |value| rebuild(&build, value, &mut outside));
+    let body = copies[&kernel.entry().value()].as_block();
+    body.instructions().into_iter().filter(|value| value.is(Opcode::LLVMAlloca)).for_each(|alloca| build.take(alloca));
+    build.jump(body);
+
+    let item = Item { function, frame, geometry, locals, structs };
+    function.instructions().into_iter().for_each(|instruction| item.lower_query(instruction));
+    item.promise_ranges(function);
+    item
+}
+
+/// Whether an instruction can let a work-item see what another thread has just written.
+fn synchronises(instruction: Value) -> bool {
+    let is_local = instruction.address().is_some_and(|address| address.ty().address_space() == Some(LOCAL_SPACE));
+    let is_blind = instruction.is(Opcode::LLVMAtomicRMW)
+        && !instruction.is_used()
+        && instruction.ordering() == Ordering::LLVMAtomicOrderingMonotonic;
+    instruction.is_atomic() && !is_local && !is_blind
+}
+
+fn argument_frame(kernel: Function, shape: &Shape, self_contained: bool) -> Frame {
+    let mut frame = Frame::default();
+    for (index, parameter) in kernel.parameters().into_iter().enumerate() {
+        let is_struct = kernel.by_value_type(index).is_some();
+        let alone = matches!(shape.argument(index), ArgumentFact::Buffer { exclusive: true, .. })
+            || kernel.has_attribute(Place::Parameter(index), "noalias");
+        let exclusive =
+            parameter.ty().address_space().is_some_and(|space| space == LOCAL_SPACE || (alone && self_contained));
+        frame.add(Role::Argument(index), parameter.ty(), exclusive || is_struct, is_struct);
+    }
+    frame
+}
+
+fn add_work_item_roles(frame: &mut Frame) {
+    let sizes =
+        [GLOBAL, LOCAL, OFFSET, GROUPS].map(|array| [0, 1, 2].map(|dimension| Role::Launch(field(array, dimension))));
+    let ids =
+        [[0, 1, 2].map(Role::Group), [0, 1, 2].map(Role::Id), [Role::Launch(DIMENSIONS), Role::Lane, Role::Width]];
+    sizes.into_iter().chain(ids).flatten().for_each(|role| frame.add(role, Type::int(64), false, false));
+    frame.add(Role::Launch(PRINT), Type::pointer(0), false, false);
+    for role in [Role::Items, Role::Kept, Role::Keeping, Role::Counters] {
+        frame.add(role, Type::pointer(0), true, role == Role::Kept);
+    }
+}
+
+/// The operands of a constant that is made of others.
+fn parts(value: Value) -> Vec<Value> {
+    if value.is_constant() && (value.opcode().is_some() || value.ty().members().is_some()) {
+        value.operands()
+    } else {
+        Vec::new()
+    }
+}
+
+fn local_variables(instructions: &[Value]) -> Vec<Value> {
+    let mut found = Vec::new();
+    let mut pending: Vec<Value> = instructions.iter().rev().flat_map(|instruction| instruction.operands()).collect();
+    while let Some(value) = pending.pop() {
+        if value.is_global_variable() && value.ty().address_space() == Some(LOCAL_SPACE) && !found.contains(&value) {
+            found.push(value);
+        }
+        pending.extend(parts(value));
+    }
+    found
+}
+
+/// Translates an operand. A constant that mentions a local variable is no longer constant, and becomes instructions.
+fn rebuild(build: &Builder, value: Value, known: &mut HashMap<Value, Value>) -> Value {
+    if let Some(&translated) = known.get(&value) {
+        return translated;
+    }
+    let new: Vec<Value> = parts(value).into_iter().map(|part| rebuild(build, part, known)).collect();
+    let rebuilt = match value.opcode() {
+        _ if new == parts(value) => value,
+        Some(Opcode::LLVMGetElementPtr) => build.element_address(value.source_type(), new[0], &new[1..]),
+        Some(opcode) if new.len() == 1 => build.cast(opcode, new[0], value.ty()),
+        Some(opcode) => build.binary(opcode, new[0], new[1]),
+        None => {
+            new.iter().enumerate().fold(value.ty().poison(), |whole, (at, &part)| build.with_member(whole, at, part))
+        }
+    };
+    known.insert(value, rebuilt);
+    rebuilt
+}
+
+/// What the kernel's body gets for one parameter.
+fn argument(build: &Builder, module: &Module, passed: Value, structure: Option<Type>, fact: &ArgumentFact) -> Value {
+    let layout = module.layout();
+    let bytes = match fact {
+        ArgumentFact::Null if passed.ty().address_space().is_some() => return passed.ty().zero(),
+        ArgumentFact::Value { bytes } if bytes.len() as u64 == layout.size(structure.unwrap_or(passed.ty())) => {
+            Some(bytes)
+        }
+        _ => None,
+    };
+    let Some(structure) = structure else {
+        return bytes.and_then(|bytes| constant(build, layout, passed.ty(), bytes)).unwrap_or(passed);
+    };
+    // Each work-item may change its own copy. LLVM drops the copy if none does.
+    let source =
+        bytes.map_or(passed, |bytes| module.add_private_constant(Value::bytes(bytes)).aligned(SCRATCH_ALIGNMENT));
+    let own = build.variable(structure).aligned(SCRATCH_ALIGNMENT);
+    build.copy_memory(own, source, layout.size(structure), SCRATCH_ALIGNMENT);
+    own
+}
+
+/// The number or vector of type `ty` that has these bytes.
+pub fn constant(build: &Builder, layout: Layout, ty: Type, bytes: &[u8]) -> Option<Value> {
+    let element =
+        Some(ty.element()).filter(|element| element.address_space().is_none() && element.members().is_none())?;
+    let bits = Type::int(layout.bits(element) as u32);
+    let number = |bytes: &[u8]| {
+        let value = bytes.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte));
+        build.cast(Opcode::LLVMBitCast, bits.constant(value), element)
+    };
+    Some(build.compose(ty, &mut bytes.chunks(layout.size(element) as usize).map(number)))
+}
+
+impl Item {
+    /// A field of the launch, as `function` sees it.
+    pub fn launch(&self, function: Function, offset: usize) -> Value {
+        self.geometry.known(offset).map_or_else(|| self.frame.get(function, Role::Launch(offset)), Value::u64)
+    }
+
+    fn lower_query(&self, call: Value) {
+        let Some(name) = call.callee().map(Function::name) else { return };
+        let build = Builder::before(call);
+        let dimension = call.arguments().first().and_then(|first| first.as_uint()).unwrap_or(0) as usize;
+        let size = |array| self.launch(self.function, field(array, dimension));
+        let counter = |role, limit| if limit == Some(1) { Value::u64(0) } else { self.frame.get(self.function, role) };
+        let id = || counter(Role::Id(dimension), self.geometry.extent(dimension));
+        let group = || counter(Role::Group(dimension), self.geometry.known(field(GROUPS, dimension)));
+        let add = |left, right| build.add(left, right).without_wrap(false, true);
+        let lowered = match name.as_str() {
+            "__kmx_local_id" => id(),
+            "__kmx_group_id" => group(),
+            "__kmx_global_id" if self.geometry.tiled => add(id(), size(OFFSET)),
+            "__kmx_global_id" => {
+                add(add(build.mul(group(), size(LOCAL)).without_wrap(false, true), id()), size(OFFSET))
+            }
+            "__kmx_global_size" => size(GLOBAL),
+            "__kmx_local_size" => size(LOCAL),
+            "__kmx_num_groups" => size(GROUPS),
+            "__kmx_global_offset" => size(OFFSET),
+            "__kmx_work_dim" => build.resize(self.launch(self.function, DIMENSIONS), call.ty(), false),
+            "__kmx_print" => {
+                let plain = call.arguments().into_iter().map(|pointer| build.cast_pointer(pointer, Type::pointer(0)));
+                let ty = Type::function(call.ty(), &[Type::pointer(0); 2]);
+                build.call_pointer(ty, self.frame.get(self.function, Role::Launch(PRINT)), &Vec::from_iter(plain))
+            }
+            _ => return,
+        };
+        call.replace_uses(lowered);
+        call.erase();
+    }
+
+    /// Tells LLVM the bounds of the ids, which is what lets it see that `int i = get_global_id(0)` loses nothing.
+    pub fn promise_ranges(&self, function: Function) {
+        for dimension in 0..3 {
+            let groups = self.geometry.known(field(GROUPS, dimension)).unwrap_or(1 << 63);
+            let limits = [
+                (Role::Id(dimension), self.geometry.id_limit(dimension)),
+                (Role::Group(dimension), groups),
+                (Role::Launch(field(LOCAL, dimension)), MAX_WORK_GROUP_SIZE + 1),
+            ];
+            limits.into_iter().for_each(|(role, end)| function.set_range(self.frame.index(role), end.max(1)));
+        }
+        for index in 0..self.frame.parameters.len() {
+            function.add_attribute(Place::Parameter(index), "noundef", 0);
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! The lists of LLVM's passes that run between ours. They are short, because a cold start waits for them.
+
+/// What our passes need even when optimisation is off.
+pub const ESSENTIAL: &str = "sroa,simplifycfg";
+
+/// On one work-item's program, once it is specialised. Nothing here may duplicate a barrier under a condition, widen
+/// a counter, or merge into a phi what the vectoriser could see the stride of.
+pub const ITEM: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
+    loop-mssa(loop-rotate,licm<allowspeculation>),instcombine<no-verify-fixpoint>,loop(loop-deletion),\
+    loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>,sroa,gvn<no-pre;no-load-pre>,correlated-propagation,\
+    instcombine<no-verify-fixpoint>,dse,adce,simplifycfg";
+
+/// On each barrier region.
+pub const REGION: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
+    loop-mssa(licm<allowspeculation>),dse,adce";
+
+/// On what the vectoriser has just emitted: most of it is dead.
+pub const VECTOR: &str = "mem2reg,instsimplify,simplifycfg,adce,early-cse,correlated-propagation,simplifycfg,\
+    instcombine<no-verify-fixpoint>";
+
+/// On the whole module, with the work-item loops in place.
+pub fn finish(optimise: bool, loops_on_lanes: bool) -> String {
+    const SIMPLIFY: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
+        correlated-propagation,loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch),\
+        loop(indvars,loop-deletion,loop-unroll-full),gvn,instcombine<no-verify-fixpoint>,dse,\
+        loop-mssa(licm<allowspeculation>),adce,simplifycfg";
+    const TIDY: &str = "vector-combine,loop-unroll<O2>,instcombine<no-verify-fixpoint>,sink,div-rem-pairs,simplifycfg";
+    let functions = match (optimise, loops_on_lanes) {
+        (false, _) => ESSENTIAL.to_owned(),
+        (true, false) => format!("{SIMPLIFY},{TIDY}"),
+        (true, true) => {
+            format!("{SIMPLIFY},loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,{TIDY}")
+        }
+    };
+    format!("always-inline,globaldce,function({functions})")
+}

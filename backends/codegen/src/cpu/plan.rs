@@ -1,0 +1,166 @@
+//! Decides along which dimension the lanes lie, how many there are, and which regions use them.
+
+use kernmux_abi::json::Remark;
+
+use super::analysis::{Agreement, Divergence, MAX_WIDTH, Spread};
+use super::cost::Estimate;
+use super::processor::Simd;
+use super::{Job, Kernel, Vectorise};
+use crate::llvm::{Layout, Opcode, Value};
+
+/// The most private memory that the lanes may have between them, so that it stays in the second-level cache.
+const PRIVATE_BYTES: u64 = 256 << 10;
+
+pub struct Plan {
+    pub dimension: usize,
+    pub width: usize,
+    /// By region.
+    pub vectorised: Vec<bool>,
+    /// The work-items of a unit, in a tiled kernel.
+    pub tile: Option<[u64; 3]>,
+    pub remark: Remark,
+}
+
+/// Why a region stays scalar.
+struct Refusal {
+    reason: &'static str,
+    line: Option<u32>,
+}
+
+struct Candidate {
+    dimension: usize,
+    width: usize,
+    refusals: Vec<Option<Refusal>>,
+    /// For each work-item, with and without the refusals.
+    cycles: (f64, f64),
+}
+
+pub fn choose(kernel: &Kernel, job: &Job, simd: Simd) -> Result<Plan, String> {
+    let geometry = &kernel.item.geometry;
+    let mut dimensions: Vec<usize> =
+        (0..3).filter(|&at| geometry.extent(at).map_or(at == 0, |extent| extent > 1)).collect();
+    let veto = match () {
+        () if job.vectorise == Vectorise::Never || job.width == Some(1) => Some("the options forbid it"),
+        () if !job.optimise => Some("optimisation is off"),
+        () if dimensions.is_empty() => Some("it runs one work-item at a time"),
+        () if simd.register_bits == 0 && job.width.is_none() => Some("the target has no SIMD unit"),
+        () => None,
+    };
+    dimensions.resize(dimensions.len().max(1), 0);
+    let best = match veto {
+        Some(reason) => {
+            let refusals = kernel.regions.regions.iter().map(|_| Some(Refusal { reason, line: None })).collect();
+            Candidate { dimension: dimensions[0], width: 1, refusals, cycles: (0.0, 0.0) }
+        }
+        None => {
+            let candidates = dimensions.into_iter().map(|dimension| assess(kernel, job, simd, dimension));
+            // A later dimension has to be clearly better. If none uses lanes, the one that would walks memory best.
+            let beats = |new: &Candidate, old: &Candidate| {
+                new.cycles.0 < 0.9 * old.cycles.0 || (new.cycles.0 <= old.cycles.0 && new.cycles.1 < 0.9 * old.cycles.1)
+            };
+            let candidates = candidates.collect::<Result<Vec<_>, _>>()?.into_iter();
+            candidates.reduce(|old, new| if beats(&new, &old) { new } else { old }).expect("there is a dimension")
+        }
+    };
+    let vectorised: Vec<bool> = best.refusals.iter().map(Option::is_none).collect();
+    let width = if vectorised.contains(&true) { best.width } else { 1 };
+    let tile = geometry.tiled.then(|| [0, 1, 2].map(|at| if at == best.dimension { width as u64 } else { 1 }));
+    Ok(Plan { dimension: best.dimension, width, vectorised, tile, remark: remark(kernel, &best) })
+}
+
+fn remark(kernel: &Kernel, plan: &Candidate) -> Remark {
+    let refused: Vec<&Refusal> = plan.refusals.iter().flatten().collect();
+    let how = format!("vectorised {} wide along dimension {}", plan.width, plan.dimension);
+    let message = match refused.first() {
+        None => how,
+        Some(first) if refused.len() == plan.refusals.len() => format!("not vectorised: {}", first.reason),
+        Some(first) => {
+            format!("{how}, but for {} of {} barrier regions: {}", refused.len(), plan.refusals.len(), first.reason)
+        }
+    };
+    Remark { kernel: kernel.signature.name.clone(), line: refused.first().and_then(|first| first.line), message }
+}
+
+fn assess(kernel: &Kernel, job: &Job, simd: Simd, dimension: usize) -> Result<Candidate, String> {
+    let layout = kernel.regions.regions[0].function.layout();
+    let regions = kernel.regions.regions.iter().map(|region| kernel.across_lanes(region.function, dimension));
+    let regions = regions.collect::<Result<Vec<_>, _>>()?;
+    let extent = kernel.item.geometry.extent(dimension);
+    let width = job.width.unwrap_or_else(|| natural_width(kernel, &regions, simd, layout, extent)).min(MAX_WIDTH);
+    let padding = extent.map_or(1.0, |extent| extent.next_multiple_of(width as u64) as f64 / extent as f64);
+    let forced = job.width.is_some() || job.vectorise == Vectorise::Always;
+    let mut candidate = Candidate { dimension, width, refusals: Vec::new(), cycles: (0.0, 0.0) };
+    for divergence in &regions {
+        let estimate = Estimate { divergence, layout, simd };
+        let (scalar, vector) = (estimate.scalar(), estimate.vector(width) * padding);
+        let refusal = match waiting_loop(divergence) {
+            Some(atomic) => Some(Refusal { reason: "a loop may wait for another work-item", line: atomic.line() }),
+            None if forced || vector <= scalar => None,
+            None => Some(explain(estimate.obstacle(width))),
+        };
+        candidate.cycles.0 += if refusal.is_some() { scalar } else { vector };
+        candidate.cycles.1 += vector;
+        candidate.refusals.push(refusal);
+    }
+    Ok(candidate)
+}
+
+fn explain(obstacle: Option<Value>) -> Refusal {
+    let reason = match obstacle {
+        Some(slow) if slow.is_atomic() => "atomics run one work-item at a time",
+        Some(slow) if slow.is_volatile() => "volatile accesses run one work-item at a time",
+        Some(slow) if slow.address().is_some() => "neighbouring work-items reach memory far apart",
+        Some(_) => "an operation has no SIMD form",
+        None => "one work-item at a time is expected to be faster",
+    };
+    Refusal { reason, line: obstacle.and_then(Value::line) }
+}
+
+/// An atomic that a loop's end may depend on. A lane that spun on a lock would keep the lane that holds it waiting.
+fn waiting_loop(divergence: &Divergence) -> Option<Value> {
+    let flow = &divergence.flow;
+    let uneven =
+        |block: &usize| flow.loops_around(*block).any(|header| divergence.leaving(header) == Agreement::Rarely);
+    let mut instructions = (0..flow.blocks.len()).filter(uneven).flat_map(|block| flow.blocks[block].instructions());
+    instructions.find(|instruction| (instruction.is_atomic() || instruction.is_volatile()) && instruction.is_used())
+}
+
+/// Several registers' worth of lanes hide the latency of a loop that builds on its last round, as far as the
+/// registers go round.
+fn natural_width(kernel: &Kernel, regions: &[Divergence], simd: Simd, layout: Layout, extent: Option<u64>) -> usize {
+    let one_register = (simd.register_bits / 32).max(4);
+    let registers = regions.iter().map(|region| registers_wanted(region, simd, layout)).max().unwrap_or(1);
+    let mut width = one_register * registers;
+    let wasteful = |width: u64| {
+        extent.is_some_and(|extent| extent.next_multiple_of(width) * 8 > extent.next_multiple_of(width / 2) * 9)
+    };
+    while width > one_register && (wasteful(width) || kernel.private.bytes() * width > PRIVATE_BYTES) {
+        width /= 2;
+    }
+    extent.map_or(width, |extent| width.min(extent.next_power_of_two())) as usize
+}
+
+fn registers_wanted(divergence: &Divergence, simd: Simd, layout: Layout) -> u64 {
+    let flow = &divergence.flow;
+    let varies = |value: &Value| divergence.spread(*value) == Spread::Varying;
+    let wanted = |header: usize| {
+        let body: Vec<usize> = flow.body(header).collect();
+        let carried: Vec<Value> = flow.blocks[header].phis().into_iter().filter(varies).collect();
+        let inputs = body
+            .iter()
+            .flat_map(|&block| flow.blocks[block].instructions())
+            .filter(|user| !user.is(Opcode::LLVMPHI))
+            .flat_map(Value::arguments);
+        let invariant = inputs.filter(varies).filter(|input| !body.contains(&flow.number(input.block())));
+        let live: std::collections::HashSet<Value> = invariant.chain(carried.iter().copied()).collect();
+        let held: u64 =
+            live.iter().flat_map(|value| value.ty().leaves()).map(|leaf| layout.bits(leaf).div_ceil(32)).sum();
+        // The more lanes, the longer they wait for the slowest.
+        let most =
+            if divergence.leaving(header) == Agreement::Rarely { 32 * 32 / simd.register_bits.max(256) } else { 4 };
+        [4, 2].into_iter().find(|&registers| registers <= most && registers * (held + 3) <= simd.registers).unwrap_or(1)
+    };
+    let innermost =
+        |&header: &usize| flow.is_header(header) && flow.body(header).all(|block| flow.level(block) == Some(header));
+    (0..flow.blocks.len()).filter(innermost).map(wanted).min().unwrap_or(2)
+}

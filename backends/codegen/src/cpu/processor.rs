@@ -1,0 +1,70 @@
+//! What code generation and the cost model need to know about a processor.
+
+use kernmux_abi::json::Machine;
+use kernmux_codegen_client::cpu_machine::NATIVE;
+
+use crate::llvm::{Function, Place, TargetMachine};
+
+pub struct Processor {
+    pub machine: TargetMachine,
+    settings: Vec<(&'static str, String)>,
+    pub simd: Simd,
+}
+
+/// A SIMD unit.
+#[derive(Clone, Copy)]
+pub struct Simd {
+    /// The size of a register; 0 if there is no such unit.
+    pub register_bits: u64,
+    pub registers: u64,
+    /// Loads and stores can leave out lanes of elements down to this size; `None` if they cannot.
+    pub masked_bits: Option<u64>,
+    /// Cycles for each element of a gather, and of a scatter.
+    pub gather_cycles: f64,
+    pub scatter_cycles: f64,
+}
+
+impl Simd {
+    pub fn of(machine: &Machine) -> Simd {
+        let has = |feature: &str| machine.features.iter().any(|listed| listed == feature);
+        let (register_bits, registers, masked_bits, gather_cycles, scatter_cycles) = match () {
+            () if has("avx512bw") && has("avx512vl") => (512, 32, Some(8), 1.2, 2.5),
+            () if has("avx2") => (256, 16, Some(32), 1.4, 2.0),
+            () if has("sse2") => (128, 16, None, 1.6, 2.0),
+            () if has("neon") => (128, 32, None, 1.5, 1.8),
+            () => (0, 0, None, 2.0, 2.0),
+        };
+        Simd { register_bits, registers, masked_bits, gather_cycles, scatter_cycles }
+    }
+}
+
+impl Processor {
+    pub fn new(target: &str, machine: &Machine) -> Result<Processor, String> {
+        let baseline = match machine.architecture.as_str() {
+            "x86_64" => "x86-64",
+            "aarch64" => "generic",
+            "riscv64" => "generic-rv64",
+            other => return Err(format!("there is no code generator for the architecture {other}")),
+        };
+        let features = machine.features.iter().map(|feature| format!("+{feature}")).collect::<Vec<_>>().join(",");
+        let simd = Simd::of(machine);
+        // The features alone decide which instructions are used; the host's model only tunes their choice.
+        let tuning = if target == NATIVE { TargetMachine::host_cpu() } else { "generic".to_owned() };
+        let settings = vec![
+            ("tune-cpu", tuning),
+            ("prefer-vector-width", simd.register_bits.to_string()),
+            ("min-legal-vector-width", simd.register_bits.to_string()),
+            // There is no C library to turn a loop into a call of.
+            ("no-builtins", String::new()),
+        ];
+        let machine = TargetMachine::new(&format!("{}-unknown-linux-gnu", machine.architecture), baseline, &features)?;
+        Ok(Processor { machine, settings, simd })
+    }
+
+    /// Makes LLVM optimise a function for this processor.
+    pub fn tune(&self, function: Function) -> Function {
+        self.settings.iter().for_each(|(key, value)| function.add_setting(key, value));
+        function.add_attribute(Place::Function, "nounwind", 0);
+        function
+    }
+}

@@ -1,0 +1,205 @@
+//! Loads and stores, each in the cheapest form that the lanes' addresses allow.
+
+use super::{Mask, Vectoriser};
+use crate::cpu::analysis::Spread;
+use crate::llvm::{Layout, Opcode, Type, Value};
+
+/// How many elements one lane's share of memory may have for each that is used, before a gather is cheaper.
+const MOST_WASTE: usize = 4;
+
+/// How the lanes of a load or store reach memory, if its address is as linear as it seems.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// All at one address.
+    Single,
+    /// Close together, `step` elements apart: one wide access, and shuffles.
+    Block { step: i64 },
+    /// Each on its own.
+    Scattered,
+}
+
+impl Access {
+    pub fn of(instruction: Value, address: Spread, layout: Layout) -> Access {
+        let ty = instruction.accessed_type();
+        let (size, count) = (layout.size(ty.element()) as i64, ty.leaves().len());
+        let Some(form) = address.linear().filter(|form| form.stride % size == 0) else { return Access::Scattered };
+        let step = form.stride / size;
+        let allowed = if size < 4 { 2 * MOST_WASTE } else { MOST_WASTE };
+        match step.unsigned_abs() as usize {
+            0 => Access::Single,
+            apart if apart < count && instruction.is(Opcode::LLVMStore) => Access::Scattered,
+            apart if apart <= count * allowed && apart <= 32 => Access::Block { step },
+            _ => Access::Scattered,
+        }
+    }
+}
+
+/// One load or store.
+struct Transfer {
+    element: Type,
+    /// The elements of each lane.
+    count: usize,
+    alignment: u64,
+    /// What is stored; `None` for a load.
+    data: Option<Vec<Value>>,
+    mask: Mask,
+}
+
+impl Vectoriser<'_> {
+    pub(super) fn emit_access(&self, instruction: Value, mask: Mask) -> Vec<Value> {
+        let (address, ty) = (instruction.address().expect("an access"), instruction.accessed_type());
+        let transfer = Transfer {
+            element: ty.element(),
+            count: ty.leaves().len(),
+            alignment: instruction.alignment().min(self.layout.size(ty.element())),
+            data: instruction.is(Opcode::LLVMStore).then(|| self.vectors(instruction.operand(0))),
+            mask,
+        };
+        let general = || self.scattered(&transfer, self.vector(address));
+        let access = Access::of(instruction, self.divergence.spread(address), self.layout);
+        let special = || match access {
+            Access::Block { step } => self.block(&transfer, self.scalar(address), step),
+            _ => self.single(instruction, &transfer, self.scalar(address)),
+        };
+        match self.divergence.spread(address).linear() {
+            _ if access == Access::Scattered => general(),
+            Some(form) if form.guarded => self.either(self.guard(address), special, general),
+            _ => special(),
+        }
+    }
+
+    fn either(
+        &self,
+        test: Value,
+        likely: impl FnOnce() -> Vec<Value>,
+        rare: impl FnOnce() -> Vec<Value>,
+    ) -> Vec<Value> {
+        let [yes, no, done] = ["linear", "general", "accessed"].map(|name| self.build.new_block(name));
+        self.build.branch_likely(test, yes, no);
+        let finish = |results: Vec<Value>| {
+            self.build.jump(done);
+            (results, self.build.block())
+        };
+        self.build.move_to(yes);
+        let (firsts, first_block) = finish(likely());
+        self.build.move_to(no);
+        let (seconds, second_block) = finish(rare());
+        self.build.move_to(done);
+        let merge = |(first, second): (Value, Value)| {
+            let phi = self.build.phi(first.ty());
+            phi.add_incoming(first, first_block);
+            phi.add_incoming(second, second_block);
+            phi
+        };
+        firsts.into_iter().zip(seconds).map(merge).collect()
+    }
+
+    fn single(&self, instruction: Value, transfer: &Transfer, address: Value) -> Vec<Value> {
+        let Some(data) = &transfer.data else { return self.broadcast(self.build.copy_with(instruction, &[address])) };
+        // The last work-item wins, as it does on the scalar path.
+        let bits = self.mask_bits(self.mask_vector(transfer.mask));
+        let above = self.build.intrinsic("ctlz", &[bits.ty()], &[bits, Value::bool(true)]);
+        let last = self.build.sub(Value::u64(self.width as u64 - 1), self.build.resize(above, Type::int(64), false));
+        let mut leaves = data.iter().map(|&lanes| self.build.extract_element(lanes, last));
+        self.build.copy_with(instruction, &[self.build.compose(instruction.accessed_type(), &mut leaves), address]);
+        Vec::new()
+    }
+
+    fn element_at(&self, transfer: &Transfer, base: Value, index: i64) -> Value {
+        if index == 0 { base } else { self.build.element_address(transfer.element, base, &[Value::u64(index as u64)]) }
+    }
+
+    fn block(&self, transfer: &Transfer, base: Value, step: i64) -> Vec<Value> {
+        let (apart, count, width) = (step.unsigned_abs() as usize, transfer.count, self.width);
+        if apart < count {
+            let one = Transfer { count: 1, data: None, ..*transfer };
+            return (0..count as i64)
+                .flat_map(|at| self.block(&one, self.element_at(transfer, base, at), step))
+                .collect();
+        }
+        let start = self.element_at(transfer, base, step.min(0) * (width as i64 - 1));
+        // Which lane comes at each position in memory, and the other way round.
+        let order = |position: usize| if step < 0 { width - 1 - position } else { position };
+        let owner = |at: usize| (at % apart < count).then(|| order(at / apart));
+        let whole = transfer.element.vector(apart * width);
+        let wanted = || {
+            let lanes = self.mask_vector(transfer.mask);
+            self.build.shuffle(lanes, lanes.ty().zero(), (0..apart * width).map(|at| Some(owner(at).unwrap_or(width))))
+        };
+        let dense = transfer.mask == Mask::Full && apart == count;
+        if let Some(data) = &transfer.data {
+            let picks = (0..apart * width).map(|at| owner(at).map(|lane| at % apart * width + lane));
+            let merged = self.build.permute(self.build.concatenate(data), picks);
+            match dense {
+                true => self.build.store(merged, start).aligned(transfer.alignment),
+                false => self.build.masked("store", whole, &[merged, start, wanted()], 1, transfer.alignment),
+            };
+            return Vec::new();
+        }
+        let (loaded, slid) = match transfer.mask {
+            Mask::Full if dense => (self.build.load(whole, start).aligned(transfer.alignment), 0),
+            // What lies between two lanes' elements can be read, but not what follows the last: so the second half
+            // is read from a little earlier.
+            Mask::Full => {
+                let (half, slid) = (apart * width / 2, apart - count);
+                let read =
+                    |at| self.build.load(transfer.element.vector(half), self.element_at(transfer, start, at as i64));
+                (self.build.concatenate(&[0, half - slid].map(|at| read(at).aligned(transfer.alignment))), slid)
+            }
+            Mask::Partial(_) => {
+                (self.build.masked("load", whole, &[start, wanted(), whole.poison()], 0, transfer.alignment), 0)
+            }
+        };
+        let place = |lane: usize| order(lane) * apart + if order(lane) < width / 2 { 0 } else { slid };
+        (0..count).map(|at| self.build.permute(loaded, (0..width).map(|lane| Some(place(lane) + at)))).collect()
+    }
+
+    fn scattered(&self, transfer: &Transfer, addresses: Value) -> Vec<Value> {
+        if transfer.mask == Mask::Full && transfer.count >= 4 && transfer.count.is_power_of_two() {
+            return self.transposed(transfer, addresses);
+        }
+        let (ty, lanes) = (transfer.element.vector(self.width), self.mask_vector(transfer.mask));
+        let each = (0..transfer.count).map(|at| (at, self.element_at(transfer, addresses, at as i64)));
+        match &transfer.data {
+            None => each
+                .map(|(_, from)| self.build.masked("gather", ty, &[from, lanes, ty.poison()], 0, transfer.alignment))
+                .collect(),
+            Some(data) => {
+                each.for_each(|(at, to)| {
+                    _ = self.build.masked("scatter", ty, &[data[at], to, lanes], 1, transfer.alignment)
+                });
+                Vec::new()
+            }
+        }
+    }
+
+    /// One access for each lane's elements, and shuffles between those rows and the elements' vectors.
+    fn transposed(&self, transfer: &Transfer, addresses: Value) -> Vec<Value> {
+        let (count, width) = (transfer.count, self.width);
+        let address = |lane| self.build.member(addresses, lane);
+        let cut =
+            |vector: Value, start: usize, length: usize| self.build.permute(vector, (start..start + length).map(Some));
+        // Shuffles cost least within one register's worth of lanes.
+        let group = width.min(count.max(64 / self.layout.size(transfer.element) as usize));
+        let regroup = |vectors: &[Value], length: usize| {
+            let all = self.build.concatenate(vectors);
+            (0..group * count / length).map(|index| cut(all, index * length, length)).collect::<Vec<_>>()
+        };
+        let starts = (0..width).step_by(group);
+        if let Some(data) = &transfer.data {
+            for start in starts {
+                let rows =
+                    regroup(&self.build.collate(data.iter().map(|&lanes| cut(lanes, start, group)).collect()), count);
+                (start..)
+                    .zip(rows)
+                    .for_each(|(lane, row)| _ = self.build.store(row, address(lane)).aligned(transfer.alignment));
+            }
+            return Vec::new();
+        }
+        let row = |lane| self.build.load(transfer.element.vector(count), address(lane)).aligned(transfer.alignment);
+        let groups: Vec<Vec<Value>> = starts
+            .map(|start| self.build.deal(regroup(&Vec::from_iter((start..start + group).map(row)), group)))
+            .collect();
+        (0..count).map(|at| self.build.concatenate(&Vec::from_iter(groups.iter().map(|columns| columns[at])))).collect()
+    }
+}

@@ -1,0 +1,83 @@
+//! The vectoriser: turns a function that runs one work-item into one that runs several neighbours on SIMD lanes.
+//!
+//! The new function takes the same parameters, those of its first lane. Values that are the same in all lanes stay
+//! scalar, and so do the branches on them. No code runs unless at least one lane is active in it, which makes it safe
+//! to load or divide once for all. Whatever crosses a block is kept in a variable, for LLVM to promote afterwards,
+//! so a block can be emitted twice: once for all lanes and once under a mask.
+
+mod control;
+mod linear;
+mod memory;
+mod serial;
+mod shuffle;
+mod values;
+mod widen;
+
+use std::collections::HashMap;
+
+pub use memory::Access;
+pub use serial::combinable;
+pub use widen::is_widened;
+
+use self::values::{Lanes, Variables};
+use super::analysis::Divergence;
+use crate::llvm::{Builder, Function, IntPredicate, Layout, Type, Value};
+
+/// The lanes that are active. Where code runs under a mask, it is never empty.
+#[derive(Clone, Copy, PartialEq)]
+enum Mask {
+    Full,
+    Partial(Value),
+}
+
+struct Vectoriser<'a> {
+    build: Builder,
+    divergence: &'a Divergence,
+    layout: Layout,
+    width: usize,
+    parameters: HashMap<Value, Value>,
+    /// The values of the block that is being emitted.
+    current: HashMap<Value, Lanes>,
+    variables: Variables,
+    /// How many more instructions may be emitted before all-lanes copies of the code are given up.
+    budget: usize,
+}
+
+/// Fills `vector`, an empty function of the same type as `scalar`. `divergence` describes `scalar`.
+pub fn vectorise(scalar: Function, vector: Function, divergence: &Divergence, width: usize) {
+    let mut vectoriser = Vectoriser {
+        build: Builder::at_end(vector.append_block("entry")),
+        divergence,
+        layout: scalar.layout(),
+        width,
+        parameters: scalar.parameters().into_iter().zip(vector.parameters()).collect(),
+        current: HashMap::new(),
+        variables: Variables::default(),
+        budget: 3 * scalar.instructions().len() + 1000,
+    };
+    vectoriser.declare_variables();
+    vectoriser.emit_function();
+}
+
+impl Vectoriser<'_> {
+    fn mask_type(&self) -> Type {
+        Type::int(1).vector(self.width)
+    }
+
+    fn mask_vector(&self, mask: Mask) -> Value {
+        match mask {
+            Mask::Full => self.mask_type().constant(1),
+            Mask::Partial(lanes) => lanes,
+        }
+    }
+
+    /// A bit for each lane.
+    fn mask_bits(&self, lanes: Value) -> Value {
+        self.build.cast(crate::llvm::Opcode::LLVMBitCast, lanes, Type::int(self.width as u32))
+    }
+
+    fn any(&self, lanes: Value) -> Value {
+        let bits = self.mask_bits(lanes);
+        self.build.compare(IntPredicate::LLVMIntNE, bits, bits.ty().zero())
+    }
+}

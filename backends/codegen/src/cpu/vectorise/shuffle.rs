@@ -1,0 +1,58 @@
+//! Moving data between memory's order, where each lane's elements lie together, and a vector for each element.
+
+use crate::llvm::{Builder, Value};
+
+fn length(vector: Value) -> usize {
+    vector.ty().vector_length().expect("a vector")
+}
+
+impl Builder {
+    /// Some elements of one vector.
+    pub(super) fn permute(&self, vector: Value, picks: impl IntoIterator<Item = Option<usize>>) -> Value {
+        self.shuffle(vector, vector.ty().poison(), picks)
+    }
+
+    /// Vectors of one length, end to end, and padded to a power of two of them.
+    pub(super) fn concatenate(&self, vectors: &[Value]) -> Value {
+        if let [only] = vectors {
+            return *only;
+        }
+        let join = |pair: &[Value]| {
+            self.shuffle(
+                pair[0],
+                pair.get(1).copied().unwrap_or(pair[0].ty().poison()),
+                (0..2 * length(pair[0])).map(Some),
+            )
+        };
+        self.concatenate(&vectors.chunks(2).map(join).collect::<Vec<_>>())
+    }
+
+    /// Takes the elements of a power of two of equal vectors, as one sequence, and deals them out to as many vectors:
+    /// result `i` has elements `i`, `i + n`, `i + 2n` and so on.
+    pub(super) fn deal(&self, mut vectors: Vec<Value>) -> Vec<Value> {
+        let size = length(vectors[0]);
+        for _ in 0..vectors.len().ilog2() {
+            let half = |parity: usize| {
+                vectors
+                    .chunks(2)
+                    .map(move |pair| self.shuffle(pair[0], pair[1], (0..size).map(|at| Some(2 * at + parity))))
+            };
+            vectors = half(0).chain(half(1)).collect();
+        }
+        vectors
+    }
+
+    /// Undoes [`Builder::deal`].
+    pub(super) fn collate(&self, mut vectors: Vec<Value>) -> Vec<Value> {
+        let size = length(vectors[0]);
+        for _ in 0..vectors.len().ilog2() {
+            let (evens, odds) = vectors.split_at(vectors.len() / 2);
+            let zip = |(&even, &odd): (&Value, &Value)| {
+                [0, size]
+                    .map(|start| self.shuffle(even, odd, (start..start + size).map(|at| Some(at / 2 + at % 2 * size))))
+            };
+            vectors = evens.iter().zip(odds).flat_map(zip).collect();
+        }
+        vectors
+    }
+}

@@ -1,0 +1,214 @@
+//! The loops that run a kernel's regions for every work-item of a range of units.
+
+use std::collections::HashMap;
+
+use kernmux_codegen_client::cpu_binary::SCRATCH_ALIGNMENT;
+
+use super::Kernel;
+use super::frame::Role;
+use super::geometry::{GLOBAL, GROUPS, UNITS, field};
+use super::passes::barriers::FINISHED;
+use super::plan::Plan;
+use crate::llvm::{AtomicOp, Builder, Function, IntPredicate, Opcode, Ordering, Type, Value};
+
+/// What the function being filled receives.
+pub struct Inputs {
+    /// The kernel's arguments, its local variables and the start of all private memory.
+    pub given: HashMap<Role, Value>,
+    pub launch: Value,
+    pub first: Value,
+    pub end: Value,
+    /// Where the marker counts are to be added.
+    pub totals: Value,
+}
+
+struct Loops<'a> {
+    build: Builder,
+    kernel: &'a Kernel<'a>,
+    plan: &'a Plan,
+    launch: Value,
+    /// The dimensions, from the innermost loop outwards.
+    order: [usize; 3],
+    arguments: HashMap<Role, Value>,
+}
+
+/// Gives `function` its body.
+pub fn emit(function: Function, kernel: &Kernel, plan: &Plan, inputs: Inputs) {
+    let build = Builder::at_end(function.append_block("entry"));
+    let sites = kernel.signature.marker_sites.len();
+    let zeroed = |ty: Type| {
+        let variable = build.variable(ty).aligned(SCRATCH_ALIGNMENT);
+        build.store(ty.zero(), variable);
+        variable
+    };
+    let mut arguments = inputs.given;
+    let kept = Type::int(8).array(kernel.regions.kept_bytes);
+    arguments.extend([Role::Kept, Role::Keeping].map(|role| (role, build.variable(kept).aligned(SCRATCH_ALIGNMENT))));
+    arguments.extend([
+        (Role::Counters, zeroed(Type::int(64).array(sites as u64))),
+        (Role::Width, Value::u64(plan.width as u64)),
+    ]);
+    let mut order = [0, 1, 2];
+    order[..=plan.dimension].rotate_right(1);
+    let mut loops = Loops { build, kernel, plan, launch: inputs.launch, order, arguments };
+    for parameter in &kernel.item.frame.parameters {
+        if let Role::Launch(offset) = parameter.role {
+            loops.arguments.insert(parameter.role, loops.launch_field(offset, parameter.ty));
+        }
+    }
+    loops.for_each_unit(inputs.first, inputs.end);
+    for site in 0..sites as u64 {
+        let counter = |base| loops.build.element_address(Type::int(64), base, &[Value::u64(site)]);
+        let count = loops.build.load(Type::int(64), counter(loops.arguments[&Role::Counters]));
+        loops.build.atomic(
+            AtomicOp::LLVMAtomicRMWBinOpAdd,
+            counter(inputs.totals),
+            count,
+            Ordering::LLVMAtomicOrderingMonotonic,
+        );
+    }
+    loops.build.finish();
+}
+
+impl Loops<'_> {
+    fn launch_field(&self, offset: usize, ty: Type) -> Value {
+        let load = || self.build.load(ty, self.build.offset(self.launch, Value::u64(offset as u64)));
+        self.kernel.item.geometry.known(offset).map_or_else(load, Value::u64)
+    }
+
+    fn units(&self, dimension: usize) -> Value {
+        let geometry = &self.kernel.item.geometry;
+        let known = match self.plan.tile {
+            Some(tile) => geometry.known(field(GLOBAL, dimension)).map(|size| size.div_ceil(tile[dimension])),
+            None => geometry.known(field(GROUPS, dimension)),
+        };
+        known.map_or_else(|| self.launch_field(field(UNITS, dimension), Type::int(64)), Value::u64)
+    }
+
+    fn min(&self, left: Value, right: Value) -> Value {
+        self.build.intrinsic("umin", &[left.ty()], &[left, right])
+    }
+
+    /// Runs `body` for `start`, and then for every `step` further that is below `end`.
+    fn repeat(&self, start: Value, end: Value, step: u64, body: impl FnOnce(Value)) {
+        if start.as_uint().zip(end.as_uint()).is_some_and(|(start, end)| end - start <= step) {
+            return body(start);
+        }
+        let (before, top) = (self.build.block(), self.build.new_block("each"));
+        self.build.jump(top);
+        self.build.move_to(top);
+        let index = self.build.phi(start.ty());
+        body(index);
+        let (next, done) =
+            (self.build.add(index, Value::u64(step)).without_wrap(true, true), self.build.new_block("done"));
+        index.add_incoming(start, before);
+        index.add_incoming(next, self.build.block());
+        self.build.branch(self.build.compare(IntPredicate::LLVMIntULT, next, end), top, done);
+        self.build.move_to(done);
+    }
+
+    /// Units are numbered row by row, so that the inner loop is a plain count.
+    fn for_each_unit(&self, first: Value, end: Value) {
+        let [across, down, deep] = self.order.map(|dimension| self.units(dimension));
+        let divide = |left, right| self.build.binary(Opcode::LLVMUDiv, left, right);
+        let one_row = down.as_uint() == Some(1) && deep.as_uint() == Some(1);
+        let last_row = self.build.add(divide(self.build.sub(end, Value::u64(1)), across), Value::u64(1));
+        let rows = if one_row { [Value::u64(0), Value::u64(1)] } else { [divide(first, across), last_row] };
+        self.repeat(rows[0], rows[1], 1, |row| {
+            let row_start = self.build.mul(row, across);
+            let from = self.build.intrinsic("usub.sat", &[first.ty()], &[first, row_start]);
+            let to = self.min(self.build.sub(end, row_start), across);
+            let below = |value, limit| self.min(value, self.build.sub(limit, Value::u64(1)));
+            let outer = [self.build.binary(Opcode::LLVMURem, row, down), below(divide(row, down), deep)];
+            self.repeat(below(from, across), to, 1, |column| {
+                let mut unit = [column; 3];
+                (unit[self.order[1]], unit[self.order[2]]) = (outer[0], outer[1]);
+                self.run_regions(unit);
+            });
+        });
+    }
+
+    fn run_regions(&self, unit: [Value; 3]) {
+        let regions = &self.kernel.regions;
+        let (blocks, finished) = (
+            Vec::from_iter(regions.regions.iter().map(|_| self.build.new_block("region"))),
+            self.build.new_block("finished"),
+        );
+        let block = |number: usize| if number == FINISHED { finished } else { blocks[number] };
+        let [kept, keeping] = [Role::Kept, Role::Keeping].map(|role| self.arguments[&role]);
+        self.build.jump(blocks[0]);
+        for (number, region) in regions.regions.iter().enumerate() {
+            self.build.move_to(blocks[number]);
+            if region.successors.len() > 1 {
+                self.build.store(Value::i32(FINISHED as i32), keeping);
+            }
+            self.for_each_item(number, unit);
+            self.build.copy_memory(kept, keeping, regions.kept_bytes, SCRATCH_ALIGNMENT);
+            match region.successors.as_slice() {
+                [] => self.build.jump(finished),
+                &[only] => self.build.jump(block(only)),
+                [lowest, others @ ..] => {
+                    let cases: Vec<_> = others.iter().map(|&next| (Value::i32(next as i32), block(next))).collect();
+                    self.build.switch(self.build.load(Type::int(32), keeping), block(*lowest), &cases);
+                }
+            }
+        }
+        self.build.move_to(finished);
+    }
+
+    fn extent(&self, dimension: usize) -> Value {
+        self.arguments[&Role::Launch(self.kernel.item.geometry.extent_field(dimension))]
+    }
+
+    /// Runs `body` for each id of a unit along one dimension.
+    fn for_each_id(&self, dimension: usize, unit: Value, step: u64, body: impl FnOnce(Value)) {
+        let Some(tile) = self.plan.tile.map(|tile| tile[dimension]) else {
+            return self.repeat(Value::u64(0), self.extent(dimension), step, body);
+        };
+        let start = self.build.mul(unit, Value::u64(tile)).without_wrap(true, true);
+        let whole = tile <= step || self.extent(dimension).as_uint().is_some_and(|extent| extent.is_multiple_of(tile));
+        let count = if whole {
+            Value::u64(tile)
+        } else {
+            self.min(self.build.sub(self.extent(dimension), start), Value::u64(tile))
+        };
+        self.repeat(Value::u64(0), count, step, |inside| body(self.build.add(start, inside).without_wrap(true, true)));
+    }
+
+    fn for_each_item(&self, region: usize, unit: [Value; 3]) {
+        let [inner, middle, outer] = self.order;
+        let step = if self.plan.vectorised[region] { self.plan.width as u64 } else { 1 };
+        self.for_each_id(outer, unit[outer], 1, |plane| {
+            self.for_each_id(middle, unit[middle], 1, |row| {
+                self.for_each_id(inner, unit[inner], step, |id| {
+                    let mut arguments = self.arguments.clone();
+                    arguments.extend(
+                        [(inner, id), (middle, row), (outer, plane)].map(|(dimension, id)| (Role::Id(dimension), id)),
+                    );
+                    arguments.extend([0, 1, 2].map(|dimension| (Role::Group(dimension), unit[dimension])));
+                    arguments.extend(self.private_memory([id, row, plane], step));
+                    let frame = &self.kernel.item.frame;
+                    let arguments: Vec<Value> =
+                        frame.parameters.iter().map(|parameter| arguments[&parameter.role]).collect();
+                    self.build.call(self.kernel.regions.regions[region].function, &arguments);
+                });
+            });
+        });
+    }
+
+    /// Without barriers, all work-items take turns with one block. With them, each row has its own blocks.
+    fn private_memory(&self, [id, row, plane]: [Value; 3], step: u64) -> [(Role, Value); 2] {
+        let (all, width) = (self.arguments[&Role::Items], Value::u64(self.plan.width as u64));
+        if !self.kernel.has_barriers() {
+            return [(Role::Items, all), (Role::Lane, Value::u64(0))];
+        }
+        let remainder = |value| self.build.binary(Opcode::LLVMURem, value, width);
+        let lane = if step > 1 { Value::u64(0) } else { remainder(id) };
+        let rounded_up = self.build.add(self.extent(self.order[0]), self.build.sub(width, Value::u64(1)));
+        let row_length = self.build.sub(rounded_up, remainder(rounded_up));
+        let rows_before = self.build.add(self.build.mul(plane, self.extent(self.order[1])), row);
+        let items_before = self.build.add(self.build.mul(rows_before, row_length), self.build.sub(id, lane));
+        let block = self.build.offset(all, self.build.mul(items_before, Value::u64(self.kernel.private.bytes())));
+        [(Role::Items, block), (Role::Lane, lane)]
+    }
+}
