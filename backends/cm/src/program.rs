@@ -69,15 +69,20 @@ impl Program {
     }
 }
 
+/// The error for CM source on a machine that cannot compile it.
+pub fn missing_front_end(name: &str) -> Error {
+    Error::unavailable(format!(
+        "{name} is CM source, and no CM front end is installed. Install Intel's CM compiler (cmc or \
+         libclangFEWrapper.so), or give the SPIR-V that `cmc -fcmocl -emit-spirv` makes on another machine"
+    ))
+}
+
 /// The error for a failed build of `name`. A missing CM front end is told apart from a wrong program.
 pub fn explain_log(name: &str, log: &str) -> Error {
     if log.contains("could not load FEWrapper") {
-        return Error::unavailable(format!(
-            "{name} is CM source, and no CM front end is installed. Install Intel's CM compiler (cmc and \
-             libclangFEWrapper.so), or give the SPIR-V that `cmc -fcmocl -emit-spirv` makes on another machine"
-        ));
+        return missing_front_end(name);
     }
-    Error::compile_failed(format!("{name} does not build:\n{}", log.trim_end()))
+    Error::compile_failed(format!("{name} does not build:\n{}", log.trim()))
 }
 
 #[cfg(test)]

@@ -165,14 +165,8 @@ impl Commands<OpenClDevice> for List {
     }
 
     fn read_spans(&mut self, _device: &OpenClDevice, spans: &mut [Span]) -> Result<()> {
-        // SAFETY: the event is alive.
-        let time = |event: &Owned, name| Ok(unsafe { info!(clGetEventProfilingInfo(event.raw(), name)) }?.number());
         for (span, events) in spans.iter_mut().zip(self.events.chunk_by(|a, b| a.0 == b.0)) {
-            let start: Result<u64> = time(&events[0].1, CL_PROFILING_COMMAND_START);
-            *span = match (start, time(&events[events.len() - 1].1, CL_PROFILING_COMMAND_END)) {
-                (Ok(start_ns), Ok(end_ns)) => Span { start_ns, end_ns },
-                _ => Span { start_ns: 1, end_ns: 0 },
-            };
+            *span = crate::profiler::span(&events[0].1, &events[events.len() - 1].1);
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
 
 use kernmux_sdk::json::{DeviceInfo, ExecutableInfo, ExecutableOptions, KernelInfo, ListOptions};
-use kernmux_sdk::{Backend, BufferRequest, Command, Device, Direction, ImageDesc, MemoryKind, Result};
+use kernmux_sdk::{Backend, BufferRequest, Command, Device, Direction, ImageDesc, MemoryKind, Profiler, Result};
 
 use crate::commands::List;
 use crate::context::Context;
@@ -129,5 +129,9 @@ impl Device for OpenClDevice {
     fn create_commands(&self, commands: Vec<Command<Self>>, options: &ListOptions) -> Result<List> {
         let _turn = self.context.exclusive();
         List::new(self, commands, options)
+    }
+
+    fn profiler(&self) -> &dyn Profiler {
+        &crate::profiler::PROFILER
     }
 }

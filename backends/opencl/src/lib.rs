@@ -15,6 +15,7 @@ mod image;
 mod launch;
 mod memory;
 mod oclgrind;
+mod profiler;
 mod program;
 mod transfer;
 

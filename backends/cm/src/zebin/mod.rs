@@ -7,9 +7,9 @@ pub(crate) mod tests;
 use kernmux_sdk::json::Signature;
 use kernmux_sdk::{Error, Result};
 use object::LittleEndian;
-use object::elf::FileHeader64;
+use object::elf::{FileHeader64, SHT_SYMTAB};
 use object::read::archive::ArchiveFile;
-use object::read::elf::{FileHeader, SectionHeader};
+use object::read::elf::{FileHeader, SectionHeader, Sym};
 
 pub use info::parse_ze_info;
 
@@ -48,10 +48,7 @@ pub fn is_gpu_binary(binary: &[u8]) -> bool {
 
 /// The kernels of a zebin, or of the first zebin in an archive. `None` for any other binary.
 pub fn kernels(binary: &[u8]) -> Result<Option<Vec<Kernel>>> {
-    let zebin = members(binary)
-        .into_iter()
-        .find_map(|data| Some((header(data).filter(|it| it.e_machine(LittleEndian) == MACHINE_INTEL_GT)?, data)));
-    let Some((header, data)) = zebin else { return Ok(None) };
+    let Some((header, data)) = first_zebin(binary) else { return Ok(None) };
     read(header, data).map(Some).map_err(|cause| Error::invalid_binary(format!("the zebin is damaged: {cause}")))
 }
 
@@ -63,6 +60,21 @@ fn read(header: &FileHeader64<LittleEndian>, data: &[u8]) -> Result<Vec<Kernel>,
     let has_globals = find(".data.global").or(find(".bss.global")).is_some();
     kernels.iter_mut().for_each(|kernel| kernel.has_hidden_effects |= has_globals);
     Ok(kernels)
+}
+
+/// A function that a zebin calls and does not define. The compiler leaves those for a later link, without a word.
+pub fn undefined_function(binary: &[u8]) -> Option<String> {
+    let (header, data) = first_zebin(binary)?;
+    let symbols = header.sections(LittleEndian, data).ok()?.symbols(LittleEndian, data, SHT_SYMTAB).ok()?;
+    let undefined = symbols.iter().filter(|symbol| symbol.is_undefined(LittleEndian));
+    let mut names = undefined.filter_map(|symbol| str::from_utf8(symbols.symbol_name(LittleEndian, symbol).ok()?).ok());
+    // The driver itself supplies reserved names, and its own.
+    names.find(|name| !(name.is_empty() || name.starts_with("__") || name.starts_with("INTEL"))).map(Into::into)
+}
+
+fn first_zebin(binary: &[u8]) -> Option<(&FileHeader64<LittleEndian>, &[u8])> {
+    let mut headers = members(binary).into_iter().filter_map(|data| Some((header(data)?, data)));
+    headers.find(|(header, _)| header.e_machine(LittleEndian) == MACHINE_INTEL_GT)
 }
 
 fn header(data: &[u8]) -> Option<&FileHeader64<LittleEndian>> {
