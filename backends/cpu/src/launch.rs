@@ -8,6 +8,7 @@ use kernmux_codegen_client::print::print;
 use kernmux_sdk::{Argument, Error, NdRange, Result};
 
 use crate::executable::CompiledKernel;
+use crate::markers::Counting;
 use crate::memory::Address;
 use crate::{CpuDevice, workspace};
 
@@ -22,6 +23,7 @@ pub(crate) struct PackedLaunch {
     arguments: Box<[u8]>,
     scratch_bytes: usize,
     units: u64,
+    pub(crate) counting: Option<Counting>,
 }
 
 impl PackedLaunch {
@@ -43,7 +45,8 @@ impl PackedLaunch {
         check_local_memory(facts, arguments)?;
         let mut scratch_bytes = facts.scratch_bytes(local);
         let arguments = pack(facts, arguments, &mut scratch_bytes)?;
-        Ok(Self { entry: kernel.entry, launch, arguments, scratch_bytes: scratch_bytes as usize, units })
+        let counting = Counting::new(facts, launch.units);
+        Ok(Self { entry: kernel.entry, launch, arguments, scratch_bytes: scratch_bytes as usize, units, counting })
     }
 
     pub(crate) fn units(&self) -> u64 {
@@ -62,6 +65,18 @@ impl PackedLaunch {
     pub(crate) unsafe fn run(&self, units: Range<u64>) -> io::Result<()> {
         // SAFETY: `new` laid everything out by the kernel's manifest.
         unsafe { workspace::run(self.entry, &self.launch, &self.arguments, self.scratch_bytes, units) }
+    }
+
+    /// [`Self::run`], which also tells how many markers the units passed.
+    ///
+    /// # Safety
+    /// As for [`Self::run`], and `counting` is this launch's.
+    pub(crate) unsafe fn run_counted(&self, counting: &Counting, units: Range<u64>) -> io::Result<u64> {
+        // SAFETY: the block is the launch's own, with only the counters exchanged for as many others.
+        unsafe {
+            let run = |block: &[u8]| workspace::run(self.entry, &self.launch, block, self.scratch_bytes, units);
+            counting.count(&self.arguments, run)
+        }
     }
 }
 

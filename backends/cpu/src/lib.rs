@@ -14,6 +14,7 @@ mod image;
 mod launch;
 mod machine;
 mod mapping;
+mod markers;
 mod memory;
 mod pool;
 mod profiler;

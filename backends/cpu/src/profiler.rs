@@ -93,12 +93,13 @@ pub(crate) struct Blocks {
 
 impl Blocks {
     /// Notes that `thread` has just run `groups` of the step at `index`, since `start_ns`.
-    pub(crate) fn add(&self, index: usize, thread: usize, groups: Range<u64>, start_ns: u64) {
+    pub(crate) fn add(&self, index: usize, thread: usize, groups: Range<u64>, markers: Option<u64>, start_ns: u64) {
         let event = Event {
             command: index as u32,
             worker: thread as u32,
             first_group: groups.start,
             groups: groups.end - groups.start,
+            markers: markers.unwrap_or(UNMEASURED),
             span: Span { start_ns, end_ns: monotonic_ns() },
         };
         let (events, dropped) = &mut *lock(&self.log);
@@ -119,7 +120,7 @@ mod tests {
         let mut timeline = Timeline::new(1, &ListOptions { event_limit: 3, ..ListOptions::default() });
         for _ in 0..2 {
             timeline.begin();
-            (0..5).for_each(|block| timeline.blocks().unwrap().add(0, 1, block * 4..block * 4 + 4, 0));
+            (0..5).for_each(|block| timeline.blocks().unwrap().add(0, 1, block * 4..block * 4 + 4, None, 0));
             timeline.end_step();
         }
         let mut events = [Event::default(); 8];

@@ -8,6 +8,7 @@ use kernmux_sdk::{Argument, Command, Error, Launch, Result, monotonic_ns};
 use crate::CpuDevice;
 use crate::executable::Code;
 use crate::launch::PackedLaunch;
+use crate::markers::Counting;
 use crate::memory::Address;
 use crate::pool::{Cost, Pool};
 use crate::profiler::Blocks;
@@ -113,6 +114,11 @@ impl Step {
         if let Command::Launch(launch) = &self.command {
             launch.progress.report();
         }
+        if let (Some(log), Action::Launch(launch)) = (log, &self.action)
+            && let Some(counting) = &launch.counting
+        {
+            return self.run_in_slices(pool, log, launch, counting);
+        }
         let failure = OnceLock::new();
         let shared = pool.run(self.units, &self.cost, &|thread, units: Range<u64>| {
             let start_ns = if log.is_some() { monotonic_ns() } else { 0 };
@@ -121,7 +127,29 @@ impl Step {
                 failure.get_or_init(|| cause);
             }
             if let Some((blocks, index)) = log {
-                blocks.add(index, thread, self.action.groups(units), start_ns);
+                blocks.add(index, thread, self.action.groups(units), None, start_ns);
+            }
+        });
+        failure.get().map_or(Ok(shared), |cause| Err(self.no_workspace(cause)))
+    }
+
+    /// Logs a launch that counts markers as one block for each slice, with that slice's count.
+    fn run_in_slices(
+        &self,
+        pool: &Pool,
+        (blocks, index): (&Blocks, usize),
+        launch: &PackedLaunch,
+        counting: &Counting,
+    ) -> Result<bool> {
+        let failure = OnceLock::new();
+        let shared = pool.run(counting.slices(), &self.cost, &|thread, slices: Range<u64>| {
+            for units in slices.map(|slice| counting.units(slice)) {
+                let start_ns = monotonic_ns();
+                // SAFETY: the step owns its command, and the pool hands out each slice once.
+                match unsafe { launch.run_counted(counting, units.clone()) } {
+                    Ok(count) => blocks.add(index, thread, self.action.groups(units), Some(count), start_ns),
+                    Err(cause) => _ = failure.set(cause),
+                }
             }
         });
         failure.get().map_or(Ok(shared), |cause| Err(self.no_workspace(cause)))

@@ -69,6 +69,8 @@ pub struct Event {
     pub first_group: u64,
     /// How many there are.
     pub groups: u64,
+    /// How many markers they passed; [`UNMEASURED`] for a kernel that counts none.
+    pub markers: u64,
     /// When, on the clock of the list's spans.
     pub span: Span,
 }

@@ -46,7 +46,9 @@ pub fn choose(kernel: &Kernel, job: &Job, simd: Simd) -> Result<Plan, String> {
         () if simd.register_bits == 0 && job.width.is_none() => Some("the target has no SIMD unit"),
         () => None,
     };
-    dimensions.resize(dimensions.len().max(1), 0);
+    // The dimension orders the units, and a marker count must mean the same work in every build.
+    let candidates = if kernel.signature.marker_sites.is_empty() { dimensions.len().max(1) } else { 1 };
+    dimensions.resize(candidates, 0);
     let best = match veto {
         Some(reason) => {
             let refusals = kernel.regions.regions.iter().map(|_| Some(Refusal { reason, line: None })).collect();
