@@ -11,6 +11,7 @@ mod llvm;
 mod markers;
 mod options;
 mod pipeline;
+mod ptx;
 mod signature;
 mod snapshots;
 mod spir;

@@ -1,14 +1,14 @@
 //! One request, from its inputs to its output.
 
 use kernmux_abi::json::{CompileReport, CompileRequest, Machine, Shape, Signature, format};
-use kernmux_codegen_client::{catalog, cpu_binary, cpu_machine};
+use kernmux_codegen_client::{catalog, cpu_binary, cpu_machine, ptx_binary};
 use kernmux_sdk::{Compiled, Error, Result};
 
 use crate::flatten::{self, Refusal};
 use crate::llvm::Module;
 use crate::options::Options;
 use crate::snapshots::Snapshots;
-use crate::{builtins, cpu, input, markers, signature, spirv};
+use crate::{builtins, cpu, input, markers, ptx, signature, spirv};
 
 /// Compiles and links `inputs`, which `request.inputs` describes in order.
 pub fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
@@ -23,6 +23,9 @@ pub fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
         (format::LLVM, _) => build.read_with_markers()?.0.bitcode(),
         (format::SPIRV | format::BINARY, None) if request.target == catalog::SPIRV_TARGET => build.for_spirv()?,
         (format::BINARY, Some(machine)) => build.for_cpu(&machine)?,
+        (format::BINARY, None) if let Some(capability) = ptx_binary::capability_of(&request.target) => {
+            build.for_ptx(capability)?
+        }
         (output, _) => return Err(Error::unsupported(format!("cannot make {output} for {}", request.target))),
     };
     Ok(Compiled { output, report: CompileReport { snapshots: build.snapshots.finish(), ..build.report } })
@@ -114,6 +117,19 @@ impl Build<'_> {
         }
         let module = self.read()?;
         spirv::emit(module).map_err(|cause| self.refuse(cause.into()))
+    }
+
+    fn for_ptx(&mut self, capability: u32) -> Result<Vec<u8>> {
+        let overrides = ptx::maths(&self.options);
+        let target = builtins::Target { overrides: &overrides, max_work_group_size: ptx_binary::MAX_WORK_GROUP_SIZE };
+        let (module, kernels) = self.flattened(&ptx_binary::machine(capability), target)?;
+        let product = ptx::compile(module, capability, &kernels, &self.options, &mut self.snapshots);
+        let (manifest, text) = product.map_err(|cause| self.refuse(cause.into()))?;
+        if !self.request.shapes.is_empty() {
+            self.report.variants = manifest.kernels.iter().map(|kernel| kernel.name.clone()).collect();
+        }
+        self.report.remarks = manifest.kernels.iter().map(ptx::remark).collect();
+        manifest.attach(&text)
     }
 
     fn input_names(&self) -> String {

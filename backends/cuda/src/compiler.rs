@@ -1,10 +1,8 @@
 //! The compiler half: a cross compiler for each compute capability, none of which needs a GPU.
 
-use std::path::Path;
-
-use kernmux_codegen_client::{catalog, ptx_binary};
+use kernmux_codegen_client::{catalog, program, ptx_binary};
 use kernmux_sdk::json::{CompileReport, CompileRequest, CompilerInfo, format};
-use kernmux_sdk::{Compiled, Compiler, Error, Result, host_info};
+use kernmux_sdk::{Compiled, Compiler, Error, Result};
 
 use crate::{binary, nvrtc};
 
@@ -15,10 +13,11 @@ impl Compiler for CudaCompiler {
     fn compilers() -> Result<Vec<CompilerInfo>> {
         let describe = |capability| {
             let (target, machine) = (ptx_binary::target_name(capability), ptx_binary::machine(capability));
-            let mut info = catalog::compiler(codegen(), &target, machine, catalog::PTX_STAGES, &[]);
+            let mut info = catalog::compiler(program(), &target, machine, catalog::PTX_STAGES, &[]);
             info.description =
                 format!("PTX for NVIDIA compute capability {}.{} and later", capability / 10, capability % 10);
-            info.inputs.extend([format::CUDA, format::PTX].map(str::to_owned));
+            info.undeferred_inputs = [format::CUDA, format::PTX].map(str::to_owned).into();
+            info.inputs.extend_from_slice(&info.undeferred_inputs);
             info
         };
         Ok(ptx_binary::CAPABILITIES.map(describe).into())
@@ -27,7 +26,7 @@ impl Compiler for CudaCompiler {
     fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
         let is_nvidias = |format: &str| format == format::CUDA || format == format::PTX;
         let Some(input) = request.inputs.iter().find(|input| is_nvidias(&input.format)) else {
-            return kernmux_codegen_client::compile(codegen(), request, inputs);
+            return kernmux_codegen_client::compile(program(), request, inputs);
         };
         let capability = ptx_binary::capability_of(&request.target)
             .ok_or_else(|| Error::invalid_value(format!("there is no target `{}`", request.target)))?;
@@ -43,8 +42,4 @@ impl Compiler for CudaCompiler {
             _ => Err(Error::compile_failed(format!("{} cannot be linked with other sources", input.name))),
         }
     }
-}
-
-fn codegen() -> &'static Path {
-    host_info().map_or(Path::new("kernmux-codegen"), |host| &host.codegen)
 }

@@ -197,6 +197,10 @@ impl Builder {
         ffi!(LLVMBuildMemCpy(self.0, to.0, alignment as u32, from.0, alignment as u32, Value::u64(bytes).0));
     }
 
+    pub fn fence(&self, ordering: Ordering) -> Value {
+        Value(ffi!(LLVMBuildFence(self.0, ordering, 0, UNNAMED)))
+    }
+
     /// A `getelementptr` with no flags.
     pub fn element_address(&self, source: Type, base: Value, indices: &[Value]) -> Value {
         Value(ffi!(LLVMBuildGEP2(self.0, source.0, base.0, raw(indices), indices.len() as u32, UNNAMED)))

@@ -128,6 +128,18 @@ impl Value {
         ffi!(LLVMIsAtomicSingleThread(self.0)) != 0
     }
 
+    /// Limits an atomic access or a fence to the threads of a scope that the target names.
+    pub fn set_scope(self, name: &str) {
+        let scope = ffi!(LLVMGetSyncScopeID(context(), name.as_ptr().cast(), name.len()));
+        ffi!(LLVMSetAtomicSyncScopeID(self.0, scope));
+    }
+
+    /// Whether it has metadata of one kind, such as `fpmath`.
+    pub fn has_metadata(self, kind: &str) -> bool {
+        let id = ffi!(LLVMGetMDKindIDInContext(context(), kind.as_ptr().cast(), kind.len() as u32));
+        !ffi!(LLVMGetMetadata(self.0, id)).is_null()
+    }
+
     /// Of an `atomicrmw`.
     pub fn atomic_op(self) -> AtomicOp {
         ffi!(LLVMGetAtomicRMWBinOp(self.0))

@@ -49,7 +49,7 @@ impl Compiler {
 
     /// Compiles and links `sources`, as far as is possible without knowing the launches.
     pub fn compile(&self, sources: &[Source], options: &BuildOptions) -> Result<Module> {
-        let deferred = self.info().deferred_format.as_deref();
+        let deferred = self.deferred_format(sources);
         let mut product = self.chain(sources, deferred.unwrap_or(format::BINARY), options)?;
         let inputs = match deferred {
             Some(format) => {
@@ -73,6 +73,12 @@ impl Compiler {
 
     pub(super) fn registry(&self) -> &Registry {
         &self.registry
+    }
+
+    /// The format in which `sources` would wait for their launches, if they can.
+    pub(super) fn deferred_format(&self, sources: &[Source]) -> Option<&str> {
+        let goes_straight = |source: &Source| self.info().undeferred_inputs.contains(&source.format);
+        self.info().deferred_format.as_deref().filter(|_| !sources.iter().any(goes_straight))
     }
 
     pub(super) fn reads(&self, format: &str) -> bool {

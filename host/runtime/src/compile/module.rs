@@ -75,7 +75,7 @@ impl Module {
 
     /// Whether it can still be specialised.
     pub fn is_deferred(&self) -> bool {
-        self.0.compiler.info().deferred_format.is_some()
+        self.0.compiler.deferred_format(&self.0.sources).is_some()
     }
 
     /// Makes a binary that holds one variant for each of `shapes` or, with none, every kernel in its general form.

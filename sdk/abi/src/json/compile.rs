@@ -41,6 +41,8 @@ pub struct CompilerInfo {
     pub outputs: Vec<String>,
     /// If it can specialise: the format, among both its inputs and its outputs, in which a program waits for shapes.
     pub deferred_format: Option<String>,
+    /// Those of its inputs that it cannot bring to that format. They go straight to a binary.
+    pub undeferred_inputs: Vec<String>,
     /// It runs several work-items on SIMD lanes.
     pub vectorizable: bool,
     /// It can turn copies into DMA.

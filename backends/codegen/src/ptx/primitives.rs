@@ -1,0 +1,35 @@
+//! Replaces the work-item queries, barriers and `printf` with the GPU's own.
+
+use std::collections::HashMap;
+
+use crate::llvm::{Builder, Function, Module, Opcode, Type, Value};
+
+/// Of an entry with its kernel inlined, whose first block still names the answer to each query.
+pub fn lower(module: &Module, entry: Function) {
+    let answers: HashMap<_, _> = entry.entry().instructions().into_iter().map(|value| (value.name(), value)).collect();
+    for call in entry.instructions() {
+        let callee = call.callee().map(Function::name).unwrap_or_default();
+        let Some(primitive) = callee.strip_prefix("__kmx_") else { continue };
+        let axis = call.arguments().first().and_then(|axis| axis.as_uint());
+        let query = axis.map_or(primitive.to_owned(), |axis| format!("{primitive}.{axis}"));
+        match (primitive, answers.get(&query)) {
+            ("barrier", _) => {
+                drop(Builder::before(call).intrinsic("nvvm.barrier.cta.sync.aligned.all", &[], &[Value::i32(0)]))
+            }
+            ("print", _) => call.replace_uses(print(module, call)),
+            (_, Some(&answer)) => call.replace_uses(answer),
+            (_, None) => continue,
+        }
+        call.erase();
+    }
+}
+
+/// `vprintf` returns a count, where OpenCL's `printf` returns 0, or -1 for a failure.
+fn print(module: &Module, call: Value) -> Value {
+    let (builder, generic) = (Builder::before(call), Type::pointer(0));
+    let declare = || module.add_function("vprintf", Type::function(Type::int(32), &[generic; 2]));
+    let to_generic = |pointer: Value| builder.cast(Opcode::LLVMAddrSpaceCast, pointer, generic);
+    let arguments: Vec<_> = call.arguments().into_iter().map(to_generic).collect();
+    let count = builder.call(module.function("vprintf").unwrap_or_else(declare), &arguments);
+    builder.binary(Opcode::LLVMAShr, count, Value::i32(31))
+}

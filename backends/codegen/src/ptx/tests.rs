@@ -1,0 +1,108 @@
+//! Compiles small kernels, and reads their PTX. The tests in `tests/e2e` assemble and run it.
+
+use kernmux_abi::json::{ArgumentFact, CompileRequest, InputInfo, format};
+
+use super::*;
+
+fn try_ptx(source: &str, shapes: &[Shape], options: &[&str]) -> kernmux_sdk::Result<(Manifest, String)> {
+    let request = CompileRequest {
+        target: "cuda:sm_90".to_owned(),
+        inputs: vec![InputInfo { name: "k.cl".to_owned(), format: format::OPENCL_C.to_owned(), folder: None }],
+        output: format::BINARY.to_owned(),
+        options: options.iter().map(|&option| option.to_owned()).collect(),
+        shapes: shapes.to_vec(),
+        ..CompileRequest::default()
+    };
+    let binary = crate::compile(&request, &[source.as_bytes()])?.output;
+    let text = String::from_utf8(binary.clone()).unwrap().split_once('\n').unwrap().1.to_owned();
+    Ok((Manifest::read(&binary)?.unwrap(), text))
+}
+
+fn ptx(source: &str, shapes: &[Shape]) -> (Manifest, String) {
+    try_ptx(source, shapes, &[]).unwrap()
+}
+
+fn shape(global: [u64; 3], local: [u64; 3], arguments: &[ArgumentFact]) -> Shape {
+    let (dimensions, offset, arguments) = (Some(3), Some([0; 3]), arguments.to_vec());
+    Shape { kernel: "k".to_owned(), dimensions, global: Some(global), local: Some(local), offset, arguments }
+}
+
+const OWN_BUFFER: ArgumentFact = ArgumentFact::Buffer { alignment: 256, exclusive: true, max_bytes: 1 << 20 };
+
+#[test]
+fn a_shape_becomes_constants() {
+    let source = "kernel void k(int n, global const int *in, global int *out) {
+        out[get_global_id(0)] = in[get_global_id(0)] + n + get_num_groups(0) + get_work_dim();
+    }";
+    let n = ArgumentFact::Value { bytes: 1000_i32.to_le_bytes().into() };
+    let (manifest, text) = ptx(source, &[shape([640, 1, 1], [64, 1, 1], &[n, OWN_BUFFER, OWN_BUFFER])]);
+    assert!(!manifest.kernels[0].takes_geometry);
+    assert!(text.contains(", 1013;") && text.contains("ld.global.nc") && text.contains(".reqntid 64, 1, 1"), "{text}");
+
+    let (manifest, text) = ptx(source, &[]);
+    assert!(manifest.kernels[0].takes_geometry && manifest.kernels[0].name == "k");
+    assert!(!text.contains("ld.global.nc") && !text.contains(".reqntid"), "{text}");
+}
+
+#[test]
+fn only_a_kernel_that_cannot_see_groups_overhangs() {
+    let open = [shape([1009, 1, 1], [0; 3], &[])];
+    let blind = ptx("kernel void k(global int *out) { out[get_global_id(0)] = 1; }", &open);
+    assert!(blind.0.kernels[0].overhangs && blind.1.contains("setp"), "{}", blind.1);
+    let seeing = ptx("kernel void k(global int *out) { out[get_group_id(0)] = 1; }", &open).0;
+    assert_eq!((seeing.kernels[0].overhangs, seeing.kernels[0].local_size), (false, Some([1; 3])));
+}
+
+#[test]
+fn a_load_is_repeated_after_a_barrier() {
+    let source = "kernel void k(global int *restrict a, global int *restrict out) {
+        int before = a[0];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) == 1) a[get_local_id(0) - 1] = 7;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) != 1) out[get_local_id(0)] = before - a[0];
+    }";
+    let text = ptx(source, &[shape([64, 1, 1], [64, 1, 1], &[OWN_BUFFER, OWN_BUFFER])]).1;
+    assert!(text.rsplit_once("bar.sync").unwrap().1.contains("ld.global.b32"), "{text}");
+}
+
+#[test]
+fn every_address_space_and_kind_of_argument_compiles() {
+    let source = r#"
+        typedef struct { char c; float3 v; long l[2]; } pair;
+        constant int table[] = {3, 1, 4};
+        int fetch(int *any) { return *any; }
+        kernel void k(global int *out, constant int *c, local int *l, pair p, char3 v, read_only image2d_t i, sampler_t s) {
+            local int mine[4];
+            int own = p.l[*c] + v.z + read_imagei(i, s, (int2)0).x;
+            l[0] = mine[*c] = table[*c];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            *out = fetch(*c ? (int *)&own : *out ? (int *)mine : (int *)l) + printf("%s %d\n", "at", own);
+        }"#;
+    let facts = [OWN_BUFFER, OWN_BUFFER, ArgumentFact::Local { bytes: 4 }, ArgumentFact::Value { bytes: vec![1; 48] }];
+    let text = ptx(source, &[Shape::general("k"), shape([8; 3], [2; 3], &facts)]).1;
+    assert_eq!(text.matches(".entry").count(), 2);
+    assert!(text.contains("vprintf") && text.contains(".extern .shared") && !text.contains("__kmx"), "{text}");
+}
+
+#[test]
+fn division_and_roots_are_exact_on_request() {
+    let source = "kernel void k(global float4 *x) { x[0] = sqrt(x[1]) / x[2]; }";
+    let text = ptx(source, &[]).1;
+    assert!(text.matches("div.full").count() == 4 && text.contains("sqrt.approx"), "{text}");
+    let text = try_ptx(source, &[], &["-cl-fp32-correctly-rounded-divide-sqrt"]).unwrap().1;
+    assert!(text.contains("div.rn") && text.contains("sqrt.rn") && !text.contains("div.full"), "{text}");
+}
+
+#[test]
+fn only_ordered_atomics_are_fenced() {
+    assert!(!ptx("kernel void k(global int *n) { atomic_inc(n); }", &[]).1.contains("fence"));
+    let text = ptx("kernel void k(global atomic_int *n) { atomic_fetch_add(n, 1); }", &[]).1;
+    assert!(text.contains("fence.sc.gpu") && !text.contains(".sys"), "{text}");
+}
+
+#[test]
+fn a_work_group_too_large_for_the_gpu_is_refused() {
+    let error = try_ptx("kernel void k() {}", &[shape([128; 3], [1, 1, 128], &[])], &[]).unwrap_err();
+    assert!(error.message.contains("[1, 1, 128]") && error.message.contains("64"), "{error}");
+}
