@@ -91,17 +91,20 @@ pub(crate) struct Blocks {
     log: Mutex<(Vec<Event>, u64)>,
 }
 
+/// The record that `thread` has just run `groups` of the step at `index`, since `start_ns`.
+pub(crate) fn block(index: usize, thread: usize, groups: Range<u64>, start_ns: u64) -> Event {
+    Event {
+        command: index as u32,
+        worker: thread as u32,
+        first_group: groups.start,
+        groups: groups.end - groups.start,
+        markers: UNMEASURED,
+        span: Span { start_ns, end_ns: monotonic_ns() },
+    }
+}
+
 impl Blocks {
-    /// Notes that `thread` has just run `groups` of the step at `index`, since `start_ns`.
-    pub(crate) fn add(&self, index: usize, thread: usize, groups: Range<u64>, markers: Option<u64>, start_ns: u64) {
-        let event = Event {
-            command: index as u32,
-            worker: thread as u32,
-            first_group: groups.start,
-            groups: groups.end - groups.start,
-            markers: markers.unwrap_or(UNMEASURED),
-            span: Span { start_ns, end_ns: monotonic_ns() },
-        };
+    pub(crate) fn add(&self, event: Event) {
         let (events, dropped) = &mut *lock(&self.log);
         if events.len() < self.limit {
             events.push(event);
@@ -120,7 +123,7 @@ mod tests {
         let mut timeline = Timeline::new(1, &ListOptions { event_limit: 3, ..ListOptions::default() });
         for _ in 0..2 {
             timeline.begin();
-            (0..5).for_each(|block| timeline.blocks().unwrap().add(0, 1, block * 4..block * 4 + 4, None, 0));
+            (0..5).for_each(|at| timeline.blocks().unwrap().add(block(0, 1, at * 4..at * 4 + 4, 0)));
             timeline.end_step();
         }
         let mut events = [Event::default(); 8];

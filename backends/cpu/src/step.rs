@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use kernmux_sdk::abi::Event;
 use kernmux_sdk::{Argument, Command, Error, Launch, Result, monotonic_ns};
 
 use crate::CpuDevice;
@@ -11,7 +12,7 @@ use crate::launch::PackedLaunch;
 use crate::markers::Counting;
 use crate::memory::Address;
 use crate::pool::{Cost, Pool};
-use crate::profiler::Blocks;
+use crate::profiler::{Blocks, block};
 use crate::sgemm::Sgemm;
 use crate::transfer::Transfer;
 
@@ -127,13 +128,13 @@ impl Step {
                 failure.get_or_init(|| cause);
             }
             if let Some((blocks, index)) = log {
-                blocks.add(index, thread, self.action.groups(units), None, start_ns);
+                blocks.add(block(index, thread, self.action.groups(units), start_ns));
             }
         });
         failure.get().map_or(Ok(shared), |cause| Err(self.no_workspace(cause)))
     }
 
-    /// Logs a launch that counts markers as one block for each slice, with that slice's count.
+    /// Logs a launch that counts markers as one block for each slice, in order, with that slice's count.
     fn run_in_slices(
         &self,
         pool: &Pool,
@@ -141,18 +142,20 @@ impl Step {
         launch: &PackedLaunch,
         counting: &Counting,
     ) -> Result<bool> {
-        let failure = OnceLock::new();
+        let done: Vec<OnceLock<std::io::Result<Event>>> = (0..counting.slices()).map(|_| OnceLock::new()).collect();
         let shared = pool.run(counting.slices(), &self.cost, &|thread, slices: Range<u64>| {
-            for units in slices.map(|slice| counting.units(slice)) {
-                let start_ns = monotonic_ns();
+            for slice in slices {
+                let (units, start_ns) = (counting.units(slice), monotonic_ns());
                 // SAFETY: the step owns its command, and the pool hands out each slice once.
-                match unsafe { launch.run_counted(counting, units.clone()) } {
-                    Ok(count) => blocks.add(index, thread, self.action.groups(units), Some(count), start_ns),
-                    Err(cause) => _ = failure.set(cause),
-                }
+                let count = unsafe { launch.run_counted(counting, units.clone()) };
+                let block = block(index, thread, self.action.groups(units), start_ns);
+                done[slice as usize].get_or_init(|| count.map(|markers| Event { markers, ..block }));
             }
         });
-        failure.get().map_or(Ok(shared), |cause| Err(self.no_workspace(cause)))
+        for outcome in done.into_iter().filter_map(OnceLock::into_inner) {
+            blocks.add(outcome.map_err(|cause| self.no_workspace(&cause))?);
+        }
+        Ok(shared)
     }
 
     #[cold]

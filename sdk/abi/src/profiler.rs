@@ -69,7 +69,8 @@ pub struct Event {
     pub first_group: u64,
     /// How many there are.
     pub groups: u64,
-    /// How many markers they passed; [`UNMEASURED`] for a kernel that counts none.
+    /// How many markers they passed; [`UNMEASURED`] for a kernel that counts none. A launch's events that
+    /// have a count are listed in the order of their work-groups.
     pub markers: u64,
     /// When, on the clock of the list's spans.
     pub span: Span,
