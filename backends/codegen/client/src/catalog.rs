@@ -39,7 +39,9 @@ pub const CPU_STAGES: Entries = &[
     ("regions", "cut at its barriers"),
     ("vectorised", "each region for several work-items at once"),
     ("work-items", "inside the loops over work-items and work-groups"),
-    ("optimised", "after LLVM's optimisations"),("assembly", "the machine code, as text")];
+    ("optimised", "after LLVM's optimisations"),
+    ("assembly", "the machine code, as text"),
+];
 
 /// The snapshot stages of the CUDA targets that follow the shared ones.
 pub const PTX_STAGES: Entries = &[

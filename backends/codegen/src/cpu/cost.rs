@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::analysis::{Agreement, Divergence, Linear, Spread, spread_of};
+use super::analysis::{Agreement, Divergence, Spread, steps_by_round};
 use super::passes::local_atomics::is_private_to_thread;
 use super::processor::Simd;
 use super::vectorise::{Access, combinable, is_widened};
@@ -44,6 +44,8 @@ pub struct Estimate<'a> {
     pub divergence: &'a Divergence,
     pub layout: Layout,
     pub simd: Simd,
+    /// For the accesses that will be merged on lanes: into how many elements.
+    pub merged: HashMap<Value, usize>,
 }
 
 impl Estimate<'_> {
@@ -60,7 +62,9 @@ impl Estimate<'_> {
             let work: f64 =
                 block.instructions().into_iter().map(|instruction| operation_cycles(instruction, self.layout)).sum();
             if is_simd_loop(block, self.layout) {
-                return work * 32.0 / self.simd.register_bits.max(32) as f64;
+                let accesses = block.instructions().into_iter().filter(|instruction| instruction.address().is_some());
+                let bits = accesses.map(|access| self.layout.bits(access.accessed_type())).max().unwrap_or(32);
+                return work * bits as f64 / self.simd.register_bits.max(bits) as f64;
             }
             let carries_sum = flow.is_header(number) && block.phis().iter().any(|phi| phi.ty().element().is_float());
             let leaves_loop =
@@ -116,41 +120,19 @@ impl Estimate<'_> {
         let is_store = instruction.is(Opcode::LLVMStore);
         let masked = self.divergence.reaching(self.divergence.flow.number(instruction.block())) == Agreement::Rarely;
         let unmaskable = masked && self.simd.masked_bits.is_none_or(|smallest| bits < smallest);
+        // Each element of a merged access pays its share.
+        let together = self.merged.get(&instruction).map_or(count, |&elements| elements as f64);
+        let sorting = registers * (1.0 + together.log2());
         match Access::of(instruction, self.divergence.spread(address), self.layout) {
             Access::Single => 1.0,
             _ if unmaskable => (2.0 + MISPREDICTION / 2.0) * count * lanes,
-            Access::Block { step } if step == 1 => registers * 2.0 * cycles,
-            Access::Block { step } => registers * (1.0 + (step.abs() as f64 / count).max(count.log2())),
-            Access::Scattered if count >= 4.0 && !masked => 1.5 * lanes + registers * count.log2(),
+            Access::Block { step: 1 } => registers * 2.0 * cycles,
+            Access::Block { step } => sorting.max(registers * step.abs() as f64 / together),
+            Access::Scattered if together >= 4.0 && !masked => lanes * count / together + sorting,
             Access::Scattered if is_store => self.simd.scatter_cycles * count * lanes,
             Access::Scattered => self.simd.gather_cycles * count * lanes,
         }
     }
-}
-
-/// For a block that is a whole loop: how each of its values changes from one round to the next.
-pub fn steps_by_round(block: Block, layout: Layout) -> Option<HashMap<Value, Spread>> {
-    block.successors().contains(&block).then_some(())?;
-    let mut steps = HashMap::new();
-    for instruction in block.instructions().into_iter().filter(|instruction| !instruction.is_terminator()) {
-        let spread = if instruction.is(Opcode::LLVMPHI) {
-            let (next, _) = instruction.incoming().into_iter().find(|&(_, from)| from == block)?;
-            let counts = next.is(Opcode::LLVMAdd) && next.operand(0) == instruction;
-            let advances = next.is(Opcode::LLVMGetElementPtr)
-                && next.operand(0) == instruction
-                && layout.offsets(next).scaled.is_empty();
-            let step = if advances {
-                Some(layout.offsets(next).constant)
-            } else {
-                counts.then(|| next.operand(1).as_int()).flatten()
-            };
-            step.filter(|step| step.abs() < 1 << 24).map_or(Spread::Varying, |step| Spread::Linear(Linear::exact(step)))
-        } else {
-            spread_of(instruction, layout, &|value| steps.get(&value).copied().unwrap_or(Spread::Uniform)).0
-        };
-        steps.insert(instruction, spread);
-    }
-    Some(steps)
 }
 
 /// Whether `block` is a loop whose rounds LLVM can put on lanes: it streams through memory, and carries only sums

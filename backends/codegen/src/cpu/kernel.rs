@@ -6,12 +6,12 @@ use super::analysis::{CANONICAL_FORM, Divergence, Linear, Spread};
 use super::frame::{Fields, Role};
 use super::passes::barriers::{self, Region, Regions};
 use super::passes::specialise::{Item, specialise};
-use super::passes::{block_moves, counters, local_atomics, private_memory, rematerialise, tail_guard};
+use super::passes::{block_moves, counters, local_atomics, merge_accesses, private_memory, rematerialise, tail_guard};
 use super::plan::Plan;
 use super::processor::Processor;
 use super::vectorise::vectorise;
 use super::{BARRIER, pipelines};
-use crate::llvm::{Function, Module, Value};
+use crate::llvm::{Builder, Function, Module, Opcode, Value};
 
 pub struct Kernel<'a> {
     /// What the runtime asks for it by.
@@ -43,6 +43,14 @@ impl Workshop<'_> {
 fn analyse(function: Function, seeds: &[(Value, Spread)]) -> Result<Divergence, String> {
     Divergence::of(function, seeds)
         .ok_or_else(|| format!("the loops of `{}` could not be put in order", function.name()))
+}
+
+/// Tells LLVM that a parameter is a multiple of a power of two, which settles many of the vectoriser's tests.
+fn promise_multiple(parameter: Value, function: Function, factor: usize) {
+    let rounded =
+        Builder::at_start(function.entry()).binary(Opcode::LLVMAnd, parameter, Value::u64(!(factor as u64 - 1)));
+    parameter.replace_uses(rounded);
+    rounded.set_operand(0, parameter);
 }
 
 impl<'a> Kernel<'a> {
@@ -105,6 +113,16 @@ impl<'a> Kernel<'a> {
         analyse(region, &counting.map(|role| (self.item.frame.get(region, role), Spread::Linear(Linear::exact(1)))))
     }
 
+    fn merge_accesses(&self, shop: &Workshop, region: Function, dimension: usize) -> Result<(), String> {
+        let mut lanes = self.across_lanes(region, dimension)?;
+        if merge_accesses::mark_row_walks(&lanes, region.layout()) {
+            shop.run(region, &format!("{},{CANONICAL_FORM}", pipelines::UNROLL))?;
+            lanes = self.across_lanes(region, dimension)?;
+        }
+        merge_accesses::merge(&lanes, region.layout(), &|pointer| region.is_exclusive(pointer));
+        Ok(())
+    }
+
     /// Carries out the plan. Afterwards each region runs as many work-items as the plan says.
     pub fn vectorise(&mut self, shop: &Workshop, plan: &Plan) -> Result<(), String> {
         let (frame, geometry) = (&self.item.frame, &self.item.geometry);
@@ -112,6 +130,7 @@ impl<'a> Kernel<'a> {
             let mut function = self.regions.regions[number].function;
             frame.get(function, Role::Width).replace_uses(Value::u64(plan.width as u64));
             if plan.vectorised[number] {
+                self.merge_accesses(shop, function, plan.dimension)?;
                 if !geometry.extent(plan.dimension).is_some_and(|extent| extent.is_multiple_of(plan.width as u64)) {
                     let extent = self.item.launch(function, geometry.extent_field(plan.dimension));
                     tail_guard::insert(function, frame.get(function, Role::Id(plan.dimension)), extent);
@@ -122,6 +141,8 @@ impl<'a> Kernel<'a> {
                 vectorise(function, vector, &self.across_lanes(function, plan.dimension)?, plan.width);
                 std::mem::replace(&mut function, vector).erase();
                 self.item.promise_ranges(function);
+                promise_multiple(frame.get(function, Role::Id(plan.dimension)), function, plan.width);
+                frame.get(function, Role::Lane).replace_uses(Value::u64(0));
                 shop.run(function, pipelines::VECTOR)?;
             }
             // The loops around it will make the same promises, for longer.

@@ -14,6 +14,9 @@ pub const ITEM: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,s
 pub const REGION: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(licm<allowspeculation>),dse,adce";
 
+/// Unrolls the loops that are marked for it.
+pub const UNROLL: &str = "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upperbound>,early-cse,simplifycfg";
+
 /// On what the vectoriser has just emitted: most of it is dead.
 pub const VECTOR: &str = "mem2reg,instsimplify,simplifycfg,adce,early-cse,correlated-propagation,simplifycfg,\
     instcombine<no-verify-fixpoint>";

@@ -4,6 +4,7 @@ use kernmux_abi::json::Remark;
 
 use super::analysis::{Agreement, Divergence, MAX_WIDTH, Spread};
 use super::cost::Estimate;
+use super::passes::merge_accesses;
 use super::processor::Simd;
 use super::{Job, Kernel, Vectorise};
 use crate::llvm::{Layout, Opcode, Value};
@@ -92,8 +93,9 @@ fn assess(kernel: &Kernel, job: &Job, simd: Simd, dimension: usize) -> Result<Ca
     let padding = extent.map_or(1.0, |extent| extent.next_multiple_of(width as u64) as f64 / extent as f64);
     let forced = job.width.is_some() || job.vectorise == Vectorise::Always;
     let mut candidate = Candidate { dimension, width, refusals: Vec::new(), cycles: (0.0, 0.0) };
-    for divergence in &regions {
-        let estimate = Estimate { divergence, layout, simd };
+    for (divergence, region) in regions.iter().zip(&kernel.regions.regions) {
+        let merged = merge_accesses::prospects(divergence, layout, &|pointer| region.function.is_exclusive(pointer));
+        let estimate = Estimate { divergence, layout, simd, merged };
         let (scalar, vector) = (estimate.scalar(), estimate.vector(width) * padding);
         let refusal = match waiting_loop(divergence) {
             Some(atomic) => Some(Refusal { reason: "a loop may wait for another work-item", line: atomic.line() }),

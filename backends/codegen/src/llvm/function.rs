@@ -94,6 +94,12 @@ impl Function {
         self.attribute(place, name).is_some()
     }
 
+    /// Whether `pointer` is a `noalias` parameter of this function.
+    pub fn is_exclusive(self, pointer: Value) -> bool {
+        let index = self.parameters().iter().position(|&parameter| parameter == pointer);
+        index.is_some_and(|index| self.has_attribute(Place::Parameter(index), "noalias"))
+    }
+
     /// The struct that a parameter receives by value.
     pub fn by_value_type(self, index: usize) -> Option<Type> {
         self.attribute(Place::Parameter(index), "byval").map(|found| Type(ffi!(LLVMGetTypeAttributeValue(found))))

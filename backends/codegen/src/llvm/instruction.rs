@@ -1,6 +1,8 @@
 //! The methods of values that are instructions.
 
 use llvm_sys::core::*;
+use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
+use llvm_sys::prelude::LLVMMetadataRef;
 
 use super::function::attribute_kind;
 use super::{AtomicOp, Block, Function, IntPredicate, Opcode, Ordering, Place, Type, Value, context};
@@ -50,10 +52,18 @@ impl Value {
         Some(ffi!(LLVMGetDebugLocLine(self.0))).filter(|&line| line != 0)
     }
 
-    /// Removes metadata of one kind, such as `dbg` or `range`.
-    pub fn drop_metadata(self, kind: &str) {
-        let id = ffi!(LLVMGetMDKindIDInContext(context(), kind.as_ptr().cast(), kind.len() as u32));
-        ffi!(LLVMSetMetadata(self.0, id, std::ptr::null_mut()));
+    /// Of the branch that repeats a loop: asks LLVM's unroller to unroll it so many times.
+    pub fn ask_unrolling(self, times: usize) {
+        let node =
+            |parts: &mut [LLVMMetadataRef]| ffi!(LLVMMDNodeInContext2(context(), parts.as_mut_ptr(), parts.len()));
+        let key = ffi!(LLVMMDStringInContext2(context(), c"llvm.loop.unroll.count".as_ptr(), 22));
+        let request = node(&mut [key, ffi!(LLVMValueAsMetadata(Value::i32(times as i32).0))]);
+        // A loop's node names itself, to stay distinct.
+        let placeholder = ffi!(LLVMTemporaryMDNode(context(), std::ptr::null_mut(), 0));
+        let identity = node(&mut [placeholder, request]);
+        ffi!(LLVMMetadataReplaceAllUsesWith(placeholder, identity));
+        let kind = ffi!(LLVMGetMDKindIDInContext(context(), c"llvm.loop".as_ptr(), 9));
+        ffi!(LLVMSetMetadata(self.0, kind, LLVMMetadataAsValue(context(), identity)));
     }
 
     /// Of an `icmp`.

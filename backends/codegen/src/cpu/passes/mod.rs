@@ -5,6 +5,7 @@ pub mod block_moves;
 mod copy;
 pub mod counters;
 pub mod local_atomics;
+pub mod merge_accesses;
 pub mod private_memory;
 pub mod rematerialise;
 pub mod specialise;

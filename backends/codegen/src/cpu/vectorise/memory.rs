@@ -55,16 +55,25 @@ impl Vectoriser<'_> {
             data: instruction.is(Opcode::LLVMStore).then(|| self.vectors(instruction.operand(0))),
             mask,
         };
-        let general = || self.scattered(&transfer, self.vector(address));
+        let general = || {
+            let addresses = self.vector(address);
+            self.scattered(&transfer, addresses, &|lane| self.build.member(addresses, lane))
+        };
+        let Some(form) = self.divergence.spread(address).linear() else { return general() };
+        let base = self.scalar(address);
         let access = Access::of(instruction, self.divergence.spread(address), self.layout);
         let special = || match access {
-            Access::Block { step } => self.block(&transfer, self.scalar(address), step),
-            _ => self.single(instruction, &transfer, self.scalar(address)),
+            Access::Single => self.single(instruction, &transfer, base),
+            Access::Block { step } => self.block(&transfer, base, step),
+            Access::Scattered => {
+                let one = |lane: usize| self.build.offset(base, Value::u64((lane as i64 * form.stride) as u64));
+                self.scattered(&transfer, self.sequence(base, form.stride), &one)
+            }
         };
-        match self.divergence.spread(address).linear() {
-            _ if access == Access::Scattered => general(),
-            Some(form) if form.guarded => self.either(self.guard(address), special, general),
-            _ => special(),
+        if form.guarded {
+            self.either(self.guard(address), special, || self.gathered(&transfer, self.vector(address)))
+        } else {
+            special()
         }
     }
 
@@ -154,10 +163,22 @@ impl Vectoriser<'_> {
         (0..count).map(|at| self.build.permute(loaded, (0..width).map(|lane| Some(place(lane) + at)))).collect()
     }
 
-    fn scattered(&self, transfer: &Transfer, addresses: Value) -> Vec<Value> {
-        if transfer.mask == Mask::Full && transfer.count >= 4 && transfer.count.is_power_of_two() {
-            return self.transposed(transfer, addresses);
+    /// `address` gives one lane's address, and `addresses` those of all.
+    fn scattered(&self, transfer: &Transfer, addresses: Value, address: &dyn Fn(usize) -> Value) -> Vec<Value> {
+        let rows = if transfer.mask == Mask::Full && transfer.count >= 4 { 1 << transfer.count.ilog2() } else { 0 };
+        if rows == 0 {
+            return self.gathered(transfer, addresses);
         }
+        let part = |range: std::ops::Range<usize>| Transfer {
+            count: range.len(),
+            data: transfer.data.as_ref().map(|data| data[range].to_vec()),
+            ..*transfer
+        };
+        let rest = self.element_at(transfer, addresses, rows as i64);
+        [self.transposed(&part(0..rows), address), self.gathered(&part(rows..transfer.count), rest)].concat()
+    }
+
+    fn gathered(&self, transfer: &Transfer, addresses: Value) -> Vec<Value> {
         let (ty, lanes) = (transfer.element.vector(self.width), self.mask_vector(transfer.mask));
         let each = (0..transfer.count).map(|at| (at, self.element_at(transfer, addresses, at as i64)));
         match &transfer.data {
@@ -174,14 +195,17 @@ impl Vectoriser<'_> {
     }
 
     /// One access for each lane's elements, and shuffles between those rows and the elements' vectors.
-    fn transposed(&self, transfer: &Transfer, addresses: Value) -> Vec<Value> {
+    fn transposed(&self, transfer: &Transfer, address: &dyn Fn(usize) -> Value) -> Vec<Value> {
         let (count, width) = (transfer.count, self.width);
-        let address = |lane| self.build.member(addresses, lane);
+
         let cut =
             |vector: Value, start: usize, length: usize| self.build.permute(vector, (start..start + length).map(Some));
         // Shuffles cost least within one register's worth of lanes.
         let group = width.min(count.max(64 / self.layout.size(transfer.element) as usize));
         let regroup = |vectors: &[Value], length: usize| {
+            if vectors.len() * length == group * count {
+                return vectors.to_vec();
+            }
             let all = self.build.concatenate(vectors);
             (0..group * count / length).map(|index| cut(all, index * length, length)).collect::<Vec<_>>()
         };

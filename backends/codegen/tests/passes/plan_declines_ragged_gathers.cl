@@ -1,0 +1,8 @@
+// global: 1024
+// has: line 6: not vectorised: neighbouring work-items reach memory far apart
+kernel void k(global float *out, global const int *start, global const int *index, global const float *in) {
+    float sum = 0;
+    for (int j = start[get_global_id(0)]; j < start[get_global_id(0) + 1]; j++)
+        sum += in[index[j]] * in[j];
+    out[get_global_id(0)] = sum;
+}
