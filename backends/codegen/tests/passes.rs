@@ -59,6 +59,11 @@ fn request(directives: &[(&str, &str)]) -> CompileRequest {
     CompileRequest { shapes: vec![shape], ..request }
 }
 
+/// Declarations outlive their calls, so they do not count.
+fn shows(snapshot: &str, text: &str) -> bool {
+    snapshot.lines().any(|line| !line.starts_with("declare") && line.contains(text))
+}
+
 fn check(path: &Path) -> Result<(), Failed> {
     let source = std::fs::read_to_string(path)?;
     let directives: Vec<_> = source.lines().filter_map(|line| line.strip_prefix("// ")?.split_once(": ")).collect();
@@ -69,7 +74,7 @@ fn check(path: &Path) -> Result<(), Failed> {
     for (key, text) in directives {
         match key {
             "stage" => stage = text,
-            "has" | "lacks" if report.snapshots[stage].contains(text) == (key == "has") => checks += 1,
+            "has" | "lacks" if shows(&report.snapshots[stage], text) == (key == "has") => checks += 1,
             "has" | "lacks" => {
                 return Err(format!("not true of {stage}: {key} `{text}`\n{}", report.snapshots[stage]).into());
             }

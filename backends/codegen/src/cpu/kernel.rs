@@ -11,7 +11,7 @@ use super::plan::Plan;
 use super::processor::Processor;
 use super::vectorise::vectorise;
 use super::{BARRIER, pipelines};
-use crate::llvm::{Builder, Function, Module, Opcode, Value};
+use crate::llvm::{Builder, Function, Module, Value};
 
 pub struct Kernel<'a> {
     /// What the runtime asks for it by.
@@ -45,12 +45,13 @@ fn analyse(function: Function, seeds: &[(Value, Spread)]) -> Result<Divergence, 
         .ok_or_else(|| format!("the loops of `{}` could not be put in order", function.name()))
 }
 
-/// Tells LLVM that a parameter is a multiple of a power of two, which settles many of the vectoriser's tests.
-fn promise_multiple(parameter: Value, function: Function, factor: usize) {
-    let rounded =
-        Builder::at_start(function.entry()).binary(Opcode::LLVMAnd, parameter, Value::u64(!(factor as u64 - 1)));
-    parameter.replace_uses(rounded);
-    rounded.set_operand(0, parameter);
+/// Makes the id at `index` count whole vectors. That it is a multiple of `width` settles many of the vectoriser's tests.
+fn count_in_vectors(function: Function, index: usize, limit: u64, width: u64) {
+    let parameter = function.parameters()[index];
+    let id = Builder::at_start(function.entry()).mul(parameter, Value::u64(width)).without_wrap(true, true);
+    parameter.replace_uses(id);
+    id.set_operand(0, parameter);
+    function.set_range(index, limit.div_ceil(width));
 }
 
 impl<'a> Kernel<'a> {
@@ -141,7 +142,12 @@ impl<'a> Kernel<'a> {
                 vectorise(function, vector, &self.across_lanes(function, plan.dimension)?, plan.width);
                 std::mem::replace(&mut function, vector).erase();
                 self.item.promise_ranges(function);
-                promise_multiple(frame.get(function, Role::Id(plan.dimension)), function, plan.width);
+                count_in_vectors(
+                    function,
+                    frame.index(Role::Id(plan.dimension)),
+                    geometry.id_limit(plan.dimension),
+                    plan.width as u64,
+                );
                 frame.get(function, Role::Lane).replace_uses(Value::u64(0));
                 shop.run(function, pipelines::VECTOR)?;
             }

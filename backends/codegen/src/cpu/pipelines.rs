@@ -19,7 +19,7 @@ pub const UNROLL: &str = "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upp
 
 /// On what the vectoriser has just emitted: most of it is dead.
 pub const VECTOR: &str = "mem2reg,instsimplify,simplifycfg,adce,early-cse,correlated-propagation,simplifycfg,\
-    instcombine<no-verify-fixpoint>";
+    instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// On the whole module, with the work-item loops in place.
 pub fn finish(optimise: bool, loops_on_lanes: bool) -> String {

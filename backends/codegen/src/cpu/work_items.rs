@@ -89,9 +89,9 @@ impl Loops<'_> {
         self.build.intrinsic("umin", &[left.ty()], &[left, right])
     }
 
-    /// Runs `body` for `start`, and then for every `step` further that is below `end`.
-    fn repeat(&self, start: Value, end: Value, step: u64, body: impl FnOnce(Value)) {
-        if start.as_uint().zip(end.as_uint()).is_some_and(|(start, end)| end - start <= step) {
+    /// Runs `body` for each number from `start` up to `end`, which is greater.
+    fn repeat(&self, start: Value, end: Value, body: impl FnOnce(Value)) {
+        if start.as_uint().zip(end.as_uint()).is_some_and(|(start, end)| end - start == 1) {
             return body(start);
         }
         let (before, top) = (self.build.block(), self.build.new_block("each"));
@@ -100,7 +100,7 @@ impl Loops<'_> {
         let index = self.build.phi(start.ty());
         body(index);
         let (next, done) =
-            (self.build.add(index, Value::u64(step)).without_wrap(true, true), self.build.new_block("done"));
+            (self.build.add(index, Value::u64(1)).without_wrap(true, true), self.build.new_block("done"));
         index.add_incoming(start, before);
         index.add_incoming(next, self.build.block());
         self.build.branch(self.build.compare(IntPredicate::LLVMIntULT, next, end), top, done);
@@ -114,13 +114,13 @@ impl Loops<'_> {
         let one_row = down.as_uint() == Some(1) && deep.as_uint() == Some(1);
         let last_row = self.build.add(divide(self.build.sub(end, Value::u64(1)), across), Value::u64(1));
         let rows = if one_row { [Value::u64(0), Value::u64(1)] } else { [divide(first, across), last_row] };
-        self.repeat(rows[0], rows[1], 1, |row| {
+        self.repeat(rows[0], rows[1], |row| {
             let row_start = self.build.mul(row, across);
             let from = self.build.intrinsic("usub.sat", &[first.ty()], &[first, row_start]);
             let to = self.min(self.build.sub(end, row_start), across);
             let below = |value, limit| self.min(value, self.build.sub(limit, Value::u64(1)));
             let outer = [self.build.binary(Opcode::LLVMURem, row, down), below(divide(row, down), deep)];
-            self.repeat(below(from, across), to, 1, |column| {
+            self.repeat(below(from, across), to, |column| {
                 let mut unit = [column; 3];
                 (unit[self.order[1]], unit[self.order[2]]) = (outer[0], outer[1]);
                 self.run_regions(unit);
@@ -160,19 +160,17 @@ impl Loops<'_> {
         self.arguments[&Role::Launch(self.kernel.item.geometry.extent_field(dimension))]
     }
 
-    /// Runs `body` for each id of a unit along one dimension.
+    /// Runs `body` for each `step` ids of a unit along one dimension, giving it the first of them divided by `step`.
     fn for_each_id(&self, dimension: usize, unit: Value, step: u64, body: impl FnOnce(Value)) {
-        let Some(tile) = self.plan.tile.map(|tile| tile[dimension]) else {
-            return self.repeat(Value::u64(0), self.extent(dimension), step, body);
+        let padded = self.build.add(self.extent(dimension), Value::u64(step - 1));
+        let steps = self.build.binary(Opcode::LLVMUDiv, padded, Value::u64(step));
+        let Some(tile) = self.plan.tile.map(|tile| tile[dimension] / step) else {
+            return self.repeat(Value::u64(0), steps, body);
         };
         let start = self.build.mul(unit, Value::u64(tile)).without_wrap(true, true);
-        let whole = tile <= step || self.extent(dimension).as_uint().is_some_and(|extent| extent.is_multiple_of(tile));
-        let count = if whole {
-            Value::u64(tile)
-        } else {
-            self.min(self.build.sub(self.extent(dimension), start), Value::u64(tile))
-        };
-        self.repeat(Value::u64(0), count, step, |inside| body(self.build.add(start, inside).without_wrap(true, true)));
+        let whole = tile == 1 || steps.as_uint().is_some_and(|steps| steps.is_multiple_of(tile));
+        let count = if whole { Value::u64(tile) } else { self.min(self.build.sub(steps, start), Value::u64(tile)) };
+        self.repeat(Value::u64(0), count, |inside| body(self.build.add(start, inside).without_wrap(true, true)));
     }
 
     fn for_each_item(&self, region: usize, unit: [Value; 3]) {
@@ -186,7 +184,7 @@ impl Loops<'_> {
                         [(inner, id), (middle, row), (outer, plane)].map(|(dimension, id)| (Role::Id(dimension), id)),
                     );
                     arguments.extend([0, 1, 2].map(|dimension| (Role::Group(dimension), unit[dimension])));
-                    arguments.extend(self.private_memory([id, row, plane], step));
+                    arguments.extend(self.private_memory([self.build.mul(id, Value::u64(step)), row, plane], step));
                     let frame = &self.kernel.item.frame;
                     let arguments: Vec<Value> =
                         frame.parameters.iter().map(|parameter| arguments[&parameter.role]).collect();
