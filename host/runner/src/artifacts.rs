@@ -39,6 +39,11 @@ impl Artifacts {
         self
     }
 
+    /// The folder against which paths in compile options resolve.
+    pub(crate) fn root(&self) -> Option<PathBuf> {
+        std::path::absolute(Path::new(".").join(self.folder.as_ref()?)).ok()
+    }
+
     /// The artifact's path, or `None` if it is held in memory.
     pub(crate) fn path(&self, name: &str) -> Result<Option<PathBuf>> {
         Ok(match self.find(name)? {

@@ -44,6 +44,13 @@ impl Error {
     }
 }
 
+impl From<kernmux_runtime::Error> for Error {
+    fn from(error: kernmux_runtime::Error) -> Self {
+        let kind = if error.kind().is_input() { ErrorKind::Input } else { ErrorKind::Execution };
+        Self { kind, message: error.to_string() }
+    }
+}
+
 /// Returns an input error with a formatted message.
 macro_rules! refuse {
     ($($message:tt)*) => {

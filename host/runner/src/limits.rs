@@ -14,5 +14,3 @@ pub const WORK_ITEMS: u64 = 1 << 48;
 pub const DEPTH: u32 = 1024;
 /// Iterations of one execution, and of its warm-up.
 pub const ITERATIONS: u64 = 1 << 48;
-/// Launch shapes for which one kernel is specialised. Launches beyond that share variants.
-pub const VARIANTS: usize = 8;

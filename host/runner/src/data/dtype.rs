@@ -3,6 +3,7 @@
 use std::fmt;
 
 use half::{bf16, f16};
+use kernmux_abi::json::Scalar;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,17 @@ impl Dtype {
         ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64"][self as usize]
     }
 
+    /// The same type in a kernel's signature.
+    #[inline]
+    pub(crate) fn scalar(self) -> Scalar {
+        use Scalar::*;
+        [I8, U8, I16, U16, I32, U32, I64, U64, F16, Bf16, F32, F64][self as usize]
+    }
+
+    pub(crate) fn of(scalar: Scalar) -> Self {
+        Self::ALL.into_iter().find(|dtype| dtype.scalar() == scalar).expect("every scalar is a dtype")
+    }
+
     /// The type with this [`name`](Self::name).
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|dtype| dtype.name() == name)
@@ -48,18 +60,18 @@ impl Dtype {
     /// Bytes in an element.
     #[inline]
     pub fn size(self) -> usize {
-        match self {
-            I8 | U8 => 1,
-            I16 | U16 | F16 | Bf16 => 2,
-            I32 | U32 | F32 => 4,
-            I64 | U64 | F64 => 8,
-        }
+        self.scalar().bytes()
     }
 
     /// Whether it is a floating-point type.
     #[inline]
     pub fn is_float(self) -> bool {
-        matches!(self, F16 | Bf16 | F32 | F64)
+        self.scalar().is_float()
+    }
+
+    /// Whether the two are the same, or integers that differ only in sign.
+    pub(crate) fn shares_bits_with(self, other: Self) -> bool {
+        self == other || (!self.is_float() && !other.is_float() && self.size() == other.size())
     }
 
     /// The values of an integer type.

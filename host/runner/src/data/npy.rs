@@ -52,9 +52,7 @@ impl Array {
 
     /// Whether the bytes already are elements of `dtype`. NumPy has no bfloat16, so that travels as `u16`.
     pub fn holds(&self, dtype: Dtype) -> bool {
-        let integers =
-            !self.dtype.is_float() && (!dtype.is_float() || (self.dtype, dtype) == (Dtype::U16, Dtype::Bf16));
-        self.dtype == dtype || (integers && self.dtype.size() == dtype.size())
+        self.dtype.shares_bits_with(dtype) || (self.dtype, dtype) == (Dtype::U16, Dtype::Bf16)
     }
 
     /// The same values as elements of `dtype`.

@@ -40,6 +40,11 @@ pub(crate) enum ImageKind {
 }
 
 impl ImageKind {
+    /// The kind in a parameter's type, as it is written there, and its number of axes.
+    pub fn of_type(type_name: &str) -> Option<(&str, usize)> {
+        type_name.split(' ').find_map(|word| Some((word, serde_json::from_value::<Self>(word.into()).ok()?.layout().1)))
+    }
+
     /// The kind in the ABI, and its number of axes.
     pub fn layout(self) -> (abi::ImageKind, usize) {
         match self {

@@ -78,7 +78,11 @@ impl Contents {
         Ok(all)
     }
 
-    /// The type in which it is compared and saved.
+    pub fn has_init(&self) -> bool {
+        self.fill.is_some() || !self.links.is_empty()
+    }
+
+    /// The type in which it is compared.
     pub fn element(&self) -> Dtype {
         self.dtype.unwrap_or(Dtype::U8)
     }

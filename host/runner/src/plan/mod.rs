@@ -12,13 +12,13 @@ mod tests;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use kernmux_abi::{ImageDesc, NdRange};
+use kernmux_runtime::{ImageDesc, WorkRange};
 
 pub(crate) use arguments::{Argument, Slice, Value};
-pub(crate) use contents::{Check, Contents, Link, Reference};
+pub(crate) use contents::{Check, Contents, Reference};
 pub(crate) use executions::Execution;
 pub(crate) use profile::check_profile_alone;
-pub(crate) use runs::nd_range;
+pub(crate) use runs::work_range;
 
 use crate::data::Dtype;
 use crate::document::{self, BufferKind};
@@ -89,7 +89,6 @@ impl Buffer {
 
 #[derive(Debug)]
 pub(crate) struct Kernel {
-    pub name: String,
     /// Its position in the recipe's `kernels`.
     pub declared: usize,
     /// Its name in the program.
@@ -103,7 +102,7 @@ pub(crate) struct Kernel {
 pub(crate) struct Run {
     pub name: String,
     pub target: Target,
-    pub range: Option<NdRange>,
+    pub range: Option<WorkRange>,
     /// In the order of their indices, each of which appears once.
     pub arguments: Vec<Argument>,
     pub trace_script: Option<String>,

@@ -173,8 +173,7 @@ fn kernel(declared: usize, written: document::Kernel, contexts: &Named<Context>)
         );
     }
     Ok(Kernel {
-        instance: written.instance.unwrap_or_else(|| written.name.clone()),
-        name: written.name,
+        instance: written.instance.unwrap_or(written.name),
         declared,
         control_code: written.ctrlcode.filter(|file| !file.is_empty()),
         context,

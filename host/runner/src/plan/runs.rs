@@ -1,6 +1,6 @@
 //! Resolves a recipe's runs.
 
-use kernmux_abi::NdRange;
+use kernmux_runtime::WorkRange;
 
 use super::arguments::Place;
 use super::resources::Resources;
@@ -17,7 +17,9 @@ pub(super) fn resolve(written: Vec<document::Run>, resources: &Resources, remark
         let here = |error| remarks.error(format_args!("execution.runs[{at}]"), error);
         let (name, target) = target(&written, resources).map_err(here)?;
         let range = match (&written.global, written.local.as_deref(), written.offset.as_deref()) {
-            (Some(global), local, offset) => Some(nd_range(global, local, offset).map_err(here)?),
+            (Some(global), local, offset) => {
+                Some(work_range(global, local.unwrap_or_default(), offset.unwrap_or_default()).map_err(here)?)
+            }
             (None, None, None) => None,
             _ => return Err(here(crate::Error::input("`local` and `offset` need a `global`"))),
         };
@@ -37,36 +39,11 @@ fn target(written: &document::Run, resources: &Resources) -> Result<(String, Tar
     Ok((label.clone(), target))
 }
 
-/// Checks a run's sizes against each other.
-pub(crate) fn nd_range(global: &[u64], local: Option<&[u64]>, offset: Option<&[u64]>) -> Result<NdRange> {
-    if !(1..=3).contains(&global.len()) || global.contains(&0) {
-        refuse!("`global` has 1 to 3 sizes above 0, not {global:?}");
-    }
-    if global
-        .iter()
-        .try_fold(1u64, |items, &size| items.checked_mul(size))
-        .is_none_or(|items| items > limits::WORK_ITEMS)
-    {
-        refuse!("`global` {global:?} is above the limit of {} work-items", limits::WORK_ITEMS);
-    }
-    let padded = |key: &str, sizes: &[u64], pad: u64| {
-        if sizes.len() != global.len() {
-            refuse!("`{key}` {sizes:?} must have as many sizes as `global` {global:?}");
-        }
-        Ok(std::array::from_fn::<_, 3, _>(|axis| sizes.get(axis).copied().unwrap_or(pad)))
-    };
-    let range = NdRange {
-        dimensions: global.len() as u32,
-        global: padded("global", global, 1)?,
-        local: local.map_or(Ok([0; 3]), |local| padded("local", local, 1))?,
-        offset: offset.map_or(Ok([0; 3]), |offset| padded("offset", offset, 0))?,
-    };
-    if let Some(local) = local.filter(|local| !global.iter().zip(*local).all(|(all, &group)| all.is_multiple_of(group)))
-    {
-        refuse!("`global` {global:?} is not a multiple of `local` {local:?}");
-    }
-    if range.global.iter().zip(range.offset).any(|(size, first)| size.checked_add(first).is_none()) {
-        refuse!("`offset` {:?} puts work-items beyond 64 bits", offset.unwrap_or_default());
+/// Checks a run's sizes against each other. An empty `local` or `offset` is not given.
+pub(crate) fn work_range(global: &[u64], local: &[u64], offset: &[u64]) -> Result<WorkRange> {
+    let range = WorkRange::new(global, local, offset)?;
+    if global.iter().product::<u64>() > limits::WORK_ITEMS {
+        refuse!("the global size {global:?} is above the limit of {} work-items", limits::WORK_ITEMS);
     }
     Ok(range)
 }

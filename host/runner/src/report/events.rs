@@ -64,20 +64,4 @@ impl Events {
             self.dropped += 1;
         }
     }
-
-    pub(crate) fn name(&mut self, name: &str) -> u32 {
-        intern(&mut self.names, name)
-    }
-
-    pub(crate) fn track(&mut self, name: &str) -> u32 {
-        intern(&mut self.tracks, name)
-    }
-}
-
-fn intern(table: &mut Vec<String>, name: &str) -> u32 {
-    let position = table.iter().position(|known| known == name).unwrap_or_else(|| {
-        table.push(name.to_owned());
-        table.len() - 1
-    });
-    position as u32
 }

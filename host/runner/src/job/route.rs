@@ -1,0 +1,114 @@
+//! Works out, ahead of any run, on which devices each buffer lives and when it must move between them.
+
+use std::collections::BTreeSet;
+
+/// What one run does with buffers.
+pub(super) struct Access {
+    /// `None` for a CPU function, which can reach any copy.
+    pub site: Option<usize>,
+    /// Each buffer, and whether the run may write it.
+    pub buffers: Vec<(usize, bool)>,
+}
+
+/// A whole buffer copied between two sites.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Move {
+    pub buffer: usize,
+    pub from: usize,
+    pub to: usize,
+}
+
+/// The same moves serve every iteration, because what the host writes goes to every copy.
+#[derive(Debug)]
+pub(super) struct Route {
+    /// For each buffer, the sites that have a copy. The first is up to date between iterations.
+    pub sites: Vec<Vec<usize>>,
+    /// For each run, the moves to make before it.
+    pub moves: Vec<Vec<Move>>,
+    /// For each run, the site of the copy that it uses of each of its buffers.
+    pub used: Vec<Vec<usize>>,
+}
+
+impl Route {
+    /// `homes` gives each buffer a site for the case that no kernel uses it.
+    pub fn new(runs: &[Access], homes: &[usize]) -> Self {
+        let mut sites = vec![BTreeSet::new(); homes.len()];
+        for run in runs {
+            run.buffers.iter().for_each(|&(buffer, _)| sites[buffer].extend(run.site));
+        }
+        sites.iter_mut().zip(homes).for_each(|(sites, &home)| sites.extend(sites.is_empty().then_some(home)));
+        // A function uses its buffer's first site, so that the second pass ends as it starts.
+        let used: Vec<Vec<usize>> = (runs.iter())
+            .map(|run| {
+                run.buffers.iter().filter_map(|&(buffer, _)| run.site.or(sites[buffer].first().copied())).collect()
+            })
+            .collect();
+        let mut current = sites.clone();
+        let mut pass =
+            || runs.iter().zip(&used).map(|(run, used)| moves_for(run, used, &mut current)).collect::<Vec<_>>();
+        pass();
+        let moves = pass();
+        let ordered = |(all, current): (&BTreeSet<_>, &BTreeSet<_>)| {
+            current.iter().chain(all.difference(current)).copied().collect()
+        };
+        Self { sites: sites.iter().zip(&current).map(ordered).collect(), moves, used }
+    }
+}
+
+/// `current` holds the sites at which each buffer is up to date.
+fn moves_for(run: &Access, used: &[usize], current: &mut [BTreeSet<usize>]) -> Vec<Move> {
+    let mut moves = Vec::new();
+    for (&(buffer, writes), &to) in run.buffers.iter().zip(used) {
+        let current = &mut current[buffer];
+        if let Some(&from) = current.first().filter(|_| !current.contains(&to)) {
+            moves.push(Move { buffer, from, to });
+        }
+        if writes {
+            current.clear();
+        }
+        current.insert(to);
+    }
+    moves
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn only_written_buffers_move() {
+        let run = |site, buffers: &[_]| Access { site: Some(site), buffers: buffers.to_vec() };
+        let route =
+            Route::new(&[run(0, &[(0, false), (1, true)]), run(1, &[(0, false), (1, false), (2, true)])], &[0; 3]);
+        assert_eq!(route.moves, [vec![], vec![Move { buffer: 1, from: 0, to: 1 }]]);
+        assert_eq!(route.sites, [vec![0, 1], vec![0, 1], vec![1]]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn every_run_and_the_host_see_the_latest_version(
+            graph in prop::collection::vec((prop::option::of(0..3usize), prop::collection::vec((0..4usize, any::<bool>()), 0..4)), 1..8)
+        ) {
+            let runs: Vec<_> = graph.into_iter().map(|(site, buffers)| Access { site, buffers }).collect();
+            let route = Route::new(&runs, &[0; 4]);
+            let (mut latest, mut copies) = ([0; 4], [[0; 3]; 4]);
+            for _ in 0..3 {
+                for (at, run) in runs.iter().enumerate() {
+                    route.moves[at].iter().for_each(|step| copies[step.buffer][step.to] = copies[step.buffer][step.from]);
+                    for (&(buffer, writes), &site) in run.buffers.iter().zip(&route.used[at]) {
+                        prop_assert!(route.sites[buffer].contains(&site));
+                        prop_assert_eq!(copies[buffer][site], latest[buffer]);
+                        latest[buffer] += i32::from(writes);
+                        copies[buffer][site] = latest[buffer];
+                    }
+                }
+                prop_assert!((0..4).all(|buffer| copies[buffer][route.sites[buffer][0]] == latest[buffer]));
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Checks buffers against their references.
+
+use super::engine::Engine;
+use crate::data::{Comparison, Tolerance};
+use crate::error::refuse;
+use crate::plan::{Check, Reference};
+use crate::report::{Failure, Status, Validation};
+use crate::{Error, Result};
+
+/// Iterations that the job has made and its reference devices have not.
+struct Stretch {
+    depth: usize,
+    refills: bool,
+    count: u64,
+}
+
+pub(super) struct Validator {
+    /// The same job on other devices, by selector. They catch up only when a check needs them.
+    references: Vec<(String, Engine)>,
+    backlog: Vec<Stretch>,
+    findings: Validation,
+    /// The buffers that have failed in this execution, and are not checked again in it.
+    failed: Vec<bool>,
+}
+
+impl Validator {
+    pub fn new(references: Vec<(String, Engine)>, buffers: usize) -> Self {
+        Self { references, backlog: Vec::new(), findings: Validation::default(), failed: vec![false; buffers] }
+    }
+
+    pub fn start_execution(&mut self) {
+        self.failed.fill(false);
+    }
+
+    /// Notes `count` iterations of `depth` instances, for the reference devices to repeat.
+    pub fn note(&mut self, depth: usize, refills: bool, count: u64) {
+        match self.backlog.last_mut() {
+            _ if self.references.is_empty() => {}
+            Some(last) if (last.depth, last.refills) == (depth, refills) => last.count += count,
+            _ => self.backlog.push(Stretch { depth, refills, count }),
+        }
+    }
+
+    pub fn reset(&mut self) -> Result<()> {
+        self.backlog.clear();
+        self.references.iter_mut().try_for_each(|(_, reference)| reference.reset())
+    }
+
+    pub fn allow_binding(&self) -> Result<()> {
+        if !self.references.is_empty() {
+            refuse!("another device cannot repeat a job whose buffers the application binds");
+        }
+        Ok(())
+    }
+
+    /// Checks every binding that has a `validate`. Nothing is in flight.
+    pub fn check(&mut self, engine: &Engine, execution: &str, iteration: u64) -> Result<()> {
+        self.catch_up()?;
+        for (position, contents) in engine.contents.iter().enumerate() {
+            let Some(check) = contents.check.as_ref().filter(|_| !self.failed[position]) else { continue };
+            let name = &engine.plan.buffers[position].name;
+            let mut comparison = Comparison::new(contents.element(), check.tolerance, check.range.start);
+            self.compare(engine, position, check, &mut comparison)
+                .map_err(|error| error.about(format_args!("validating `{name}`")))?;
+            let failure = comparison.failure(name, execution, iteration);
+            self.failed[position] = failure.is_some();
+            self.findings.failures.extend(failure);
+            self.findings.status = if self.findings.failures.is_empty() { Status::Passed } else { Status::Failed };
+        }
+        Ok(())
+    }
+
+    pub fn take_findings(&mut self) -> Validation {
+        std::mem::take(&mut self.findings)
+    }
+
+    fn compare(&self, engine: &Engine, position: usize, check: &Check, comparison: &mut Comparison) -> Result<()> {
+        engine.read(position, |got| {
+            let got = &got[check.range.clone()];
+            let (holder, other) = match &check.reference {
+                Reference::Content(want) => return comparison.feed_content(got, want),
+                Reference::Buffer(other) => (engine, *other),
+                Reference::Device(selector) => {
+                    let found = self.references.iter().find(|(known, _)| known == selector);
+                    (&found.expect("each device that a check names is prepared").1, position)
+                }
+            };
+            holder.read(other, |want| Ok(comparison.feed(got, &want[check.range.clone()])))
+        })
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        for Stretch { depth, refills, count } in self.backlog.drain(..) {
+            for (selector, reference) in &mut self.references {
+                let mut repeat = || {
+                    reference.ready(depth, &Default::default())?;
+                    for _ in 0..count {
+                        if refills {
+                            reference.refill()?;
+                        }
+                        (0..depth).try_for_each(|instance| reference.run(instance))?;
+                    }
+                    reference.wait_all()
+                };
+                repeat().map_err(|error: Error| error.about(format_args!("the reference on `{selector}`")))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How `other`'s outputs differ from `own`'s. An output is a buffer that both have and that is the user's to see.
+pub(super) fn differences(own: &Engine, other: &Engine) -> Result<Vec<Failure>> {
+    let (mut failures, mut unmatched, mut matched) = (Vec::new(), None, false);
+    for (position, buffer) in own.plan.buffers.iter().enumerate() {
+        if buffer.is_input() || (buffer.is_scratch() && buffer.binding.is_none()) || own.stored(position).is_err() {
+            continue;
+        }
+        let Ok(twin) = other.plan.buffer_named(&buffer.name) else {
+            unmatched = Some(&buffer.name);
+            continue;
+        };
+        matched = true;
+        let check = own.contents[position].check.as_ref();
+        let mut comparison =
+            Comparison::new(own.element(position), check.map_or(Tolerance::default(), |check| check.tolerance), 0);
+        own.read(position, |want| {
+            other.read(twin, |got| match (want.len(), got.len()) {
+                (first, second) if first != second => {
+                    refuse!("`{}` has {first} bytes in one job and {second} in the other", buffer.name)
+                }
+                _ => Ok(comparison.feed(got, want)),
+            })
+        })?;
+        failures.extend(comparison.failure(&buffer.name, "compare", 0));
+    }
+    match unmatched {
+        Some(name) if !matched => {
+            refuse!("the two jobs have no output in common: {} has no `{name}`", other.plan.recipe.name())
+        }
+        _ => Ok(failures),
+    }
+}
