@@ -97,7 +97,7 @@ impl Compiler {
 
 /// An entry is one line of JSON, then the output.
 fn keep(cache: &Cache, key: &Key, product: &Product, started: SystemTime) {
-    let headers = Headers::record(&product.report.dependencies, started);
+    let headers = Headers::record(&product.report.dependencies, started).filter(|_| !product.report.uncacheable);
     if let Some(Ok(json)) = headers.map(|headers| encode(&(headers, &product.report))) {
         cache.put(key, &[&json, b"\n".as_slice(), &product.output].concat());
     }
