@@ -77,7 +77,8 @@ fn short<'a>(name: &str, arguments: &[Value<'a>]) -> Option<Value<'a>> {
     let (zero, one) = (arguments[0].real(0.0), arguments[0].real(1.0));
     Some(match (name, arguments) {
         ("floor" | "ceil" | "trunc" | "rint" | "round" | "sqrt", &[x]) => x.apply(name, &[]),
-        ("rsqrt", &[x]) => one / x.apply("sqrt", &[]),
+        // The flag lets a target estimate the pair.
+        ("rsqrt", &[x]) => x.body.emit(x.ty, format_args!("fdiv afn {one}, {}", x.apply("sqrt", &[]).bare())),
         ("recip", &[x]) => one / x,
         ("divide", &[x, y]) => x / y,
         ("fmax", &[x, y]) => x.max(y),

@@ -5,8 +5,11 @@ use kernmux_abi::json::{Shape, Signature};
 use super::analysis::{CANONICAL_FORM, Divergence, Linear, Spread};
 use super::frame::{Fields, Role};
 use super::passes::barriers::{self, Region, Regions};
+use super::passes::jam::Jam;
 use super::passes::specialise::{Item, specialise};
-use super::passes::{block_moves, counters, local_atomics, merge_accesses, private_memory, rematerialise, tail_guard};
+use super::passes::{
+    block_moves, counters, local_atomics, merge_accesses, private_memory, reciprocal_roots, rematerialise, tail_guard,
+};
 use super::plan::Plan;
 use super::processor::Processor;
 use super::vectorise::vectorise;
@@ -150,12 +153,51 @@ impl<'a> Kernel<'a> {
                 );
                 frame.get(function, Role::Lane).replace_uses(Value::u64(0));
                 shop.run(function, pipelines::VECTOR)?;
+                if shop.processor.simd.register_bits == 512 {
+                    reciprocal_roots::estimate(function);
+                }
             }
             // The loops around it will make the same promises, for longer.
             frame.promise(function, |_| false);
             local_atomics::make_plain(function);
             self.regions.regions[number].function = function;
         }
+        Ok(())
+    }
+
+    /// Has a vectorised kernel without barriers run several rows at once, if that saves loads, and notes so in the plan.
+    pub fn jam_rows(&mut self, shop: &Workshop, plan: &mut Plan) -> Result<(), String> {
+        let (frame, geometry, function) = (&self.item.frame, &self.item.geometry, self.regions.regions[0].function);
+        let extents = (0..3).filter_map(|dimension| Some((dimension, geometry.extent(dimension)?)));
+        let others: Vec<_> = extents.filter(|&(dimension, extent)| dimension != plan.dimension && extent > 1).collect();
+        if plan.vectorised != [true] || self.private.bytes() > 0 || others.is_empty() {
+            return Ok(());
+        }
+        shop.run(function, CANONICAL_FORM)?;
+        let consider = |(dimension, extent)| {
+            Some((
+                dimension,
+                extent,
+                Jam::consider(function, frame.get(function, Role::Id(dimension)), extent, shop.processor.simd)?,
+            ))
+        };
+        let Some((dimension, extent, jam)) =
+            others.into_iter().filter_map(consider).max_by_key(|(_, _, jam)| jam.saving)
+        else {
+            return Ok(());
+        };
+        let jammed = shop.processor.tune(frame.declare(shop.module, &format!("{}x{}", function.name(), jam.rows)));
+        jam.emit(jammed);
+        self.item.promise_ranges(jammed);
+        jammed.set_range(frame.index(Role::Id(dimension)), extent / jam.rows);
+        jammed.set_range(
+            frame.index(Role::Id(plan.dimension)),
+            geometry.id_limit(plan.dimension).div_ceil(plan.width as u64),
+        );
+        shop.run(jammed, pipelines::VECTOR)?;
+        self.regions.regions[0].function = jammed;
+        plan.steps[dimension] = jam.rows;
+        plan.remark.message += &format!(", {} rows of dimension {dimension} at once", jam.rows);
         Ok(())
     }
 }

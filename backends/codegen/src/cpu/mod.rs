@@ -85,10 +85,13 @@ pub fn compile(module: Module, job: &Job, snapshot: Snapshot) -> Result<Product,
     kernels.iter_mut().try_for_each(|kernel| kernel.form_regions(&shop))?;
     reached("regions")?;
 
-    let plans =
+    let mut plans =
         kernels.iter().map(|kernel| plan::choose(kernel, job, processor.simd)).collect::<Result<Vec<_>, _>>()?;
     module.strip_debug_info();
-    kernels.iter_mut().zip(&plans).try_for_each(|(kernel, plan)| kernel.vectorise(&shop, plan))?;
+    for (kernel, plan) in kernels.iter_mut().zip(&mut plans) {
+        kernel.vectorise(&shop, plan)?;
+        kernel.jam_rows(&shop, plan)?;
+    }
     reached("vectorised")?;
 
     let defined =

@@ -17,8 +17,8 @@ pub struct Plan {
     pub width: usize,
     /// By region.
     pub vectorised: Vec<bool>,
-    /// The work-items of a unit, in a tiled kernel.
-    pub tile: Option<[u64; 3]>,
+    /// The work-items that a vectorised region runs at once, along each dimension.
+    pub steps: [u64; 3],
     pub remark: Remark,
 }
 
@@ -67,8 +67,8 @@ pub fn choose(kernel: &Kernel, job: &Job, simd: Simd) -> Result<Plan, String> {
     };
     let vectorised: Vec<bool> = best.refusals.iter().map(Option::is_none).collect();
     let width = if vectorised.contains(&true) { best.width } else { 1 };
-    let tile = geometry.tiled.then(|| [0, 1, 2].map(|at| if at == best.dimension { width as u64 } else { 1 }));
-    Ok(Plan { dimension: best.dimension, width, vectorised, tile, remark: remark(kernel, &best) })
+    let steps = [0, 1, 2].map(|at| if at == best.dimension { width as u64 } else { 1 });
+    Ok(Plan { dimension: best.dimension, width, vectorised, steps, remark: remark(kernel, &best) })
 }
 
 fn remark(kernel: &Kernel, plan: &Candidate) -> Remark {

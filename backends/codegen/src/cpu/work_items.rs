@@ -9,7 +9,7 @@ use super::frame::Role;
 use super::geometry::{GLOBAL, GROUPS, UNITS, field};
 use super::passes::barriers::FINISHED;
 use super::plan::Plan;
-use crate::llvm::{AtomicOp, Builder, Function, IntPredicate, Opcode, Ordering, Type, Value};
+use crate::llvm::{AtomicOp, Builder, Function, Opcode, Ordering, Type, Value};
 
 /// What the function being filled receives.
 pub struct Inputs {
@@ -78,33 +78,15 @@ impl Loops<'_> {
 
     fn units(&self, dimension: usize) -> Value {
         let geometry = &self.kernel.item.geometry;
-        let known = match self.plan.tile {
-            Some(tile) => geometry.known(field(GLOBAL, dimension)).map(|size| size.div_ceil(tile[dimension])),
-            None => geometry.known(field(GROUPS, dimension)),
+        let known = match geometry.tiled {
+            true => geometry.known(field(GLOBAL, dimension)).map(|size| size.div_ceil(self.plan.steps[dimension])),
+            false => geometry.known(field(GROUPS, dimension)),
         };
         known.map_or_else(|| self.launch_field(field(UNITS, dimension), Type::int(64)), Value::u64)
     }
 
     fn min(&self, left: Value, right: Value) -> Value {
         self.build.intrinsic("umin", &[left.ty()], &[left, right])
-    }
-
-    /// Runs `body` for each number from `start` up to `end`, which is greater.
-    fn repeat(&self, start: Value, end: Value, body: impl FnOnce(Value)) {
-        if start.as_uint().zip(end.as_uint()).is_some_and(|(start, end)| end - start == 1) {
-            return body(start);
-        }
-        let (before, top) = (self.build.block(), self.build.new_block("each"));
-        self.build.jump(top);
-        self.build.move_to(top);
-        let index = self.build.phi(start.ty());
-        body(index);
-        let (next, done) =
-            (self.build.add(index, Value::u64(1)).without_wrap(true, true), self.build.new_block("done"));
-        index.add_incoming(start, before);
-        index.add_incoming(next, self.build.block());
-        self.build.branch(self.build.compare(IntPredicate::LLVMIntULT, next, end), top, done);
-        self.build.move_to(done);
     }
 
     /// Units are numbered row by row, so that the inner loop is a plain count.
@@ -114,13 +96,13 @@ impl Loops<'_> {
         let one_row = down.as_uint() == Some(1) && deep.as_uint() == Some(1);
         let last_row = self.build.add(divide(self.build.sub(end, Value::u64(1)), across), Value::u64(1));
         let rows = if one_row { [Value::u64(0), Value::u64(1)] } else { [divide(first, across), last_row] };
-        self.repeat(rows[0], rows[1], |row| {
+        self.build.repeat(rows[0], rows[1], |row| {
             let row_start = self.build.mul(row, across);
             let from = self.build.intrinsic("usub.sat", &[first.ty()], &[first, row_start]);
             let to = self.min(self.build.sub(end, row_start), across);
             let below = |value, limit| self.min(value, self.build.sub(limit, Value::u64(1)));
             let outer = [self.build.binary(Opcode::LLVMURem, row, down), below(divide(row, down), deep)];
-            self.repeat(below(from, across), to, |column| {
+            self.build.repeat(below(from, across), to, |column| {
                 let mut unit = [column; 3];
                 (unit[self.order[1]], unit[self.order[2]]) = (outer[0], outer[1]);
                 self.run_regions(unit);
@@ -162,22 +144,19 @@ impl Loops<'_> {
 
     /// Runs `body` for each `step` ids of a unit along one dimension, giving it the first of them divided by `step`.
     fn for_each_id(&self, dimension: usize, unit: Value, step: u64, body: impl FnOnce(Value)) {
+        if self.kernel.item.geometry.tiled {
+            return body(unit);
+        }
         let padded = self.build.add(self.extent(dimension), Value::u64(step - 1));
-        let steps = self.build.binary(Opcode::LLVMUDiv, padded, Value::u64(step));
-        let Some(tile) = self.plan.tile.map(|tile| tile[dimension] / step) else {
-            return self.repeat(Value::u64(0), steps, body);
-        };
-        let start = self.build.mul(unit, Value::u64(tile)).without_wrap(true, true);
-        let whole = tile == 1 || steps.as_uint().is_some_and(|steps| steps.is_multiple_of(tile));
-        let count = if whole { Value::u64(tile) } else { self.min(self.build.sub(steps, start), Value::u64(tile)) };
-        self.repeat(Value::u64(0), count, |inside| body(self.build.add(start, inside).without_wrap(true, true)));
+        self.build.repeat(Value::u64(0), self.build.binary(Opcode::LLVMUDiv, padded, Value::u64(step)), body);
     }
 
     fn for_each_item(&self, region: usize, unit: [Value; 3]) {
         let [inner, middle, outer] = self.order;
-        let step = if self.plan.vectorised[region] { self.plan.width as u64 } else { 1 };
-        self.for_each_id(outer, unit[outer], 1, |plane| {
-            self.for_each_id(middle, unit[middle], 1, |row| {
+        let steps = if self.plan.vectorised[region] { self.plan.steps } else { [1; 3] };
+        let step = steps[inner];
+        self.for_each_id(outer, unit[outer], steps[outer], |plane| {
+            self.for_each_id(middle, unit[middle], steps[middle], |row| {
                 self.for_each_id(inner, unit[inner], step, |id| {
                     let mut arguments = self.arguments.clone();
                     arguments.extend(

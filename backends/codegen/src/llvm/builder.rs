@@ -154,6 +154,11 @@ impl Builder {
         Value(ffi!(LLVMBuildFCmp(self.0, LLVMGetFCmpPredicate(original.0), left.0, right.0, UNNAMED)))
     }
 
+    /// Whether a floating-point value is not NaN.
+    pub fn is_number(&self, value: Value) -> Value {
+        Value(ffi!(LLVMBuildFCmp(self.0, llvm_sys::LLVMRealPredicate::LLVMRealORD, value.0, value.0, UNNAMED)))
+    }
+
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
         Value(ffi!(LLVMBuildSelect(self.0, condition.0, then.0, otherwise.0, UNNAMED)))
     }
@@ -306,6 +311,23 @@ impl Builder {
         for (value, block) in cases {
             ffi!(LLVMAddCase(switch, value.0, block.0));
         }
+    }
+
+    /// Runs `body` for each number from `start` up to `end`, which is greater.
+    pub fn repeat(&self, start: Value, end: Value, body: impl FnOnce(Value)) {
+        if start.as_uint().zip(end.as_uint()).is_some_and(|(start, end)| end - start == 1) {
+            return body(start);
+        }
+        let (before, top) = (self.block(), self.new_block("each"));
+        self.jump(top);
+        self.move_to(top);
+        let index = self.phi(start.ty());
+        body(index);
+        let (next, done) = (self.add(index, Value::u64(1)).without_wrap(true, true), self.new_block("done"));
+        index.add_incoming(start, before);
+        index.add_incoming(next, self.block());
+        self.branch(self.compare(IntPredicate::LLVMIntULT, next, end), top, done);
+        self.move_to(done);
     }
 
     /// Returns from a function with no result.

@@ -110,6 +110,11 @@ impl Value {
         self.is_instruction() && ffi!(LLVMCanValueUseFastMathFlags(self.0)) != 0
     }
 
+    /// Whether it is marked `afn`.
+    pub fn is_approximate(self) -> bool {
+        self.has_fast_math() && ffi!(LLVMGetFastMathFlags(self.0)) & llvm_sys::LLVMFastMathApproxFunc != 0
+    }
+
     /// Takes the wrap and fast-math flags of `original`, where both can have them.
     pub fn with_flags_of(self, original: Value) -> Value {
         if self.has_fast_math() && original.has_fast_math() {

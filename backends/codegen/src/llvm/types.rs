@@ -119,6 +119,11 @@ impl Type {
         }
     }
 
+    /// A floating-point number of this type; of a vector type, that number in every element.
+    pub fn real(self, value: f64) -> Value {
+        Value(ffi!(LLVMConstReal(self.0, value)))
+    }
+
     pub fn zero(self) -> Value {
         Value(ffi!(LLVMConstNull(self.0)))
     }

@@ -8,12 +8,12 @@ fn length(vector: Value) -> usize {
 
 impl Builder {
     /// Some elements of one vector.
-    pub(super) fn permute(&self, vector: Value, picks: impl IntoIterator<Item = Option<usize>>) -> Value {
+    pub fn permute(&self, vector: Value, picks: impl IntoIterator<Item = Option<usize>>) -> Value {
         self.shuffle(vector, vector.ty().poison(), picks)
     }
 
     /// Vectors of one length, end to end, and padded to a power of two of them.
-    pub(super) fn concatenate(&self, vectors: &[Value]) -> Value {
+    pub fn concatenate(&self, vectors: &[Value]) -> Value {
         if let [only] = vectors {
             return *only;
         }
