@@ -23,6 +23,12 @@ class Job:
             np.save(folder / f"{buffer.name}.npy", buffer.value)
         self.recipe.write_text(json.dumps(_recipe(launch, runs), indent=1))
 
+    def use_program(self, file: Path) -> None:
+        """Has the recipe name a copy of `file`, such as a precompiled form of the source."""
+        shutil.copyfile(file, self.folder / file.name)
+        recipe = json.loads(self.recipe.read_text())
+        self.recipe.write_text(json.dumps(recipe | {"header": {"programs": [file.name]}}, indent=1))
+
     def write_profile(self, warmup: int, iterations: int) -> None:
         bindings = [{"name": buffer.name, "init": {"file": f"{buffer.name}.npy"}} for buffer in self.launch.buffers]
         execution = {"mode": "latency", "warmup": warmup, "iterations": iterations, "verbose": False}

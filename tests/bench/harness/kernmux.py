@@ -1,7 +1,7 @@
 """Drives the kernmux command line."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,8 @@ class Kernmux:
     executable: Path
     cache: Path
     options: str | None = None
+    device: str = "cpu"
+    variables: dict[str, str] = field(default_factory=dict)
 
     def outputs(self, job: Job, warmup: int = 0, iterations: int = 1) -> tuple[Values, float]:
         """The output buffers, and the process's wall time."""
@@ -38,23 +40,29 @@ class Kernmux:
         file = job.folder / "report.json"
         file.unlink(missing_ok=True)
         wall = self._run(job, warmup, iterations, ["--report", str(file)])
-        timing = _read_timing(file, iterations)
+        timing = _read_timing(file, iterations, self.device)
         if not 0 < timing.min <= min(timing.median, timing.mean):
             raise Disqualified(f"impossible time: {timing} contradicts itself")
         if timing.mean * iterations > wall:
             raise Disqualified(f"impossible time: {timing.mean * iterations:.3g} s reported by a {wall:.3g} s process")
         return timing, wall
 
+    def layer_time(self, job: Job, warmup: int, iterations: int) -> float:
+        """The median seconds of the first run, on the device's clock."""
+        file = job.folder / "report.json"
+        self._run(job, warmup, iterations, ["--level", "layer", "--report", str(file)])
+        return float(json.loads(file.read_text())["executions"][0]["layers"][0]["median_ns"]) / 1e9
+
     def _run(self, job: Job, warmup: int, iterations: int, flags: list[str]) -> float:
         job.write_profile(warmup, iterations)
-        command = [str(self.executable), "run", str(job.recipe), str(job.profile), "--device", "cpu", *flags]
+        command = [str(self.executable), "run", str(job.recipe), str(job.profile), "--device", self.device, *flags]
         if self.options:
             command += ["--options", self.options]
-        wall, _ = run_timed(command, environment(self.cache))
+        wall, _ = run_timed(command, environment(self.cache) | self.variables)
         return wall
 
 
-def _read_timing(file: Path, iterations: int) -> Timing:
+def _read_timing(file: Path, iterations: int, device: str) -> Timing:
     try:
         report = json.loads(file.read_text())
         backend, figures = report["device"]["backend"], report["executions"][0]["timing"]
@@ -62,8 +70,8 @@ def _read_timing(file: Path, iterations: int) -> Timing:
         timing = Timing(*(figures[key] / 1e9 for key in ("min_ns", "median_ns", "mean_ns")))
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise Disqualified(f"--report left no usable timing: {type(error).__name__}: {error}") from error
-    if backend != "cpu":
-        raise Disqualified(f"ran on the {backend} backend instead of cpu")
+    if backend != device.split(":")[0]:
+        raise Disqualified(f"ran on the {backend} backend instead of {device}")
     if samples != iterations:
         raise Disqualified(f"reported {samples} samples for {iterations} iterations")
     return timing

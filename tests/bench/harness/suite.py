@@ -50,8 +50,9 @@ class Suite:
         try:
             launches = json.loads((folder / "suite.json").read_text())["launches"]
             self._entries = {entry["kernel"]: entry for entry in launches}
-            functions = runpy.run_path(str(folder / "references.py"))
-            self._references = {name: functions[name] for name in self._entries}
+            sources = {name: (folder / entry["file"]).parent for name, entry in self._entries.items()}
+            functions = {beside: runpy.run_path(str(beside / "references.py")) for beside in set(sources.values())}
+            self._references = {name: functions[beside][name] for name, beside in sources.items()}
         except (OSError, ValueError, KeyError) as error:
             raise CannotRace(f"{folder} is not a usable suite: {type(error).__name__}: {error}") from error
 

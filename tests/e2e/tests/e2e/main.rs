@@ -1,5 +1,6 @@
 //! End-to-end tests: one module for each area, in one program so that they link once.
 
+mod cuda;
 mod install;
 mod mli_prof;
 mod xrt;
@@ -7,6 +8,7 @@ mod xrt;
 fn main() -> std::process::ExitCode {
     #[rustfmt::skip]
     let areas = [
+        cuda::trials(),
         install::trials(),
         mli_prof::trials(),
         xrt::trials(),
