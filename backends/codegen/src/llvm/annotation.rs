@@ -51,6 +51,13 @@ impl Value {
         self.loop_operands().into_iter().find_map(|operand| operand.as_property(name))
     }
 
+    /// Whether the loop that this branch repeats has a property whose name starts with `prefix`.
+    pub fn has_loop_property_under(self, prefix: &str) -> bool {
+        let is_tuple = |operand: &Value| operand.is_metadata_of(LLVMMetadataKind::LLVMMDTupleMetadataKind);
+        let name = |property: Value| property.operands().first()?.as_metadata_text();
+        self.loop_operands().into_iter().filter(is_tuple).filter_map(name).any(|name| name.starts_with(prefix))
+    }
+
     /// Sets a numeric property of the loop that `latches` repeat, and keeps its others.
     pub fn set_loop_property(latches: &[Value], name: &str, value: i32) {
         let Some(described) = latches.iter().find(|latch| latch.describes_loop()).or(latches.first()) else { return };

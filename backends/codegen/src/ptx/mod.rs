@@ -12,6 +12,7 @@ mod primitives;
 mod spaces;
 #[cfg(test)]
 mod tests;
+mod unroll;
 mod usage;
 
 use kernmux_abi::json::{Remark, Shape, Signature};
@@ -22,6 +23,8 @@ use crate::options::Options;
 use crate::snapshots::Snapshots;
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
+/// The first half of `-O3`, which stops before partial unrolling.
+const SIMPLIFICATION: &str = "thinlto-pre-link<O3>";
 
 /// IR that replaces some of the builtin library's maths.
 pub fn maths(options: &Options) -> String {
@@ -62,7 +65,11 @@ pub fn compile(
     entries().for_each(|(_, function)| primitives::lower(&module, function));
     snapshots.take("specialised", || module.text());
 
-    module.run_passes(if options.unoptimised { "default<O0>" } else { "default<O3>" }, Some(&machine))?;
+    if !options.unoptimised {
+        module.run_passes(SIMPLIFICATION, Some(&machine))?;
+        entries().for_each(|(_, function)| unroll::request(function));
+        module.run_passes("default<O3>", Some(&machine))?;
+    }
     for (kernel, function) in entries() {
         counters::lower(function, kernel);
         division::approximate(function);

@@ -106,3 +106,16 @@ fn a_work_group_too_large_for_the_gpu_is_refused() {
     let error = try_ptx("kernel void k() {}", &[shape([128; 3], [1, 1, 128], &[])], &[]).unwrap_err();
     assert!(error.message.contains("[1, 1, 128]") && error.message.contains("64"), "{error}");
 }
+
+#[test]
+fn a_row_of_bytes_is_read_sixteen_at_a_time_unless_the_source_objects() {
+    let source = "kernel void k(global const char *rows, global int *sums) {
+        int sum = 0;
+        PRAGMA
+        for (int i = 0; i < 4096; i++) sum += rows[get_global_id(0) * 4096 + i];
+        sums[get_global_id(0)] = sum;
+    }";
+    let shapes = [shape([64, 1, 1], [64, 1, 1], &[OWN_BUFFER, OWN_BUFFER])];
+    let is_wide = |pragma| ptx(&source.replace("PRAGMA", pragma), &shapes).1.contains("ld.global.nc.v");
+    assert!(is_wide("") && !is_wide("#pragma nounroll"));
+}

@@ -68,8 +68,12 @@ fn large_transfers_arrive_whole(sandbox: &Sandbox) {
 }
 
 fn a_graph_spans_the_cpu_and_the_gpu(sandbox: &Sandbox) {
-    sandbox.write("k.cl", "kernel void fold(global int *x, int add) { x[get_global_id(0)] = 2 * x[get_global_id(0)] + add; }");
-    let runs = [("there", 1), ("here", 10), ("there", 100)].map(|(name, add)| launch(name, &[4], &["x".into(), add.into()]));
+    sandbox.write(
+        "k.cl",
+        "kernel void fold(global int *x, int add) { x[get_global_id(0)] = 2 * x[get_global_id(0)] + add; }",
+    );
+    let runs =
+        [("there", 1), ("here", 10), ("there", 100)].map(|(name, add)| launch(name, &[4], &["x".into(), add.into()]));
     let context = |name, device| json!({"name": name, "device": device, "programs": ["k.cl"]});
     let kernel = |name, context| json!({"name": name, "instance": "fold", "hwctx": context});
     let resources = json!({

@@ -13,9 +13,13 @@ pub fn trials() -> Vec<Trial> {
     let has_gpu = std::path::Path::new(DRIVER_FILE).exists();
     let mut all = trials![nvidia_gpus_are_cross_targets, a_gpu_binary_is_refused_on_the_cpu, missing_nvrtc_is_named];
     all.extend(Need::new(!has_gpu, "an NVIDIA driver is installed").gate(trials![a_missing_driver_is_named]));
-    let suites = ["classic", "everyday"].map(|suite| trial(format!("cuda::{suite}_kernels_assemble"), |it| assemble_suite(it, suite)));
+    let suites = ["classic", "everyday"]
+        .map(|suite| trial(format!("cuda::{suite}_kernels_assemble"), |it| assemble_suite(it, suite)));
     all.extend(needs::program("ptxas").gate(suites.into_iter().chain(trials![every_target_assembles]).collect()));
-    all.extend(Need::new(has_gpu, "there is no NVIDIA GPU").gate(hardware::trials().into_iter().chain(language::trials()).collect()));
+    all.extend(
+        Need::new(has_gpu, "there is no NVIDIA GPU")
+            .gate(hardware::trials().into_iter().chain(language::trials()).collect()),
+    );
     all
 }
 
@@ -26,7 +30,8 @@ fn assemble(sandbox: &Sandbox, source: &str, architecture: &str) {
     let (start, end) = (file.find("\n.version").unwrap(), file.rfind("\n}").unwrap() + 2);
     assert!(file[start..end].contains(".entry"), "{source} has no kernel");
     sandbox.write("k.ptx", &file[start..end]);
-    Outcome::of(sandbox.command("ptxas").args(["-O1", "--warning-as-error", "-arch", architecture, "k.ptx"])).succeeds();
+    Outcome::of(sandbox.command("ptxas").args(["-O1", "--warning-as-error", "-arch", architecture, "k.ptx"]))
+        .succeeds();
 }
 
 fn assemble_suite(sandbox: &Sandbox, suite: &str) {
