@@ -15,6 +15,7 @@ mod plan;
 mod precompile;
 mod report;
 pub mod schema;
+pub mod script;
 mod spelling;
 
 pub use artifacts::Artifacts;

@@ -98,6 +98,8 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// Compiles each kernel for any launch, and not for the launches of this recipe.
     pub no_specialise: bool,
+    /// Which stages of compilation to show to the caller.
+    pub snapshots: Option<kernmux_runtime::Snapshots>,
     /// See [`MarkerUse`].
     pub markers: MarkerUse,
     /// Replaces the local size of the runs that have as many dimensions.

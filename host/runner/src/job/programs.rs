@@ -67,6 +67,7 @@ pub(crate) fn build_options(mut words: Vec<String>, artifacts: &Artifacts, optio
         options: words,
         folder: artifacts.root(),
         no_specialise: options.no_specialise,
+        snapshots: options.snapshots.clone(),
         ..Default::default()
     }
 }
