@@ -1,0 +1,240 @@
+//! Checks a report against an earlier one.
+//!
+//! The two come from different processes, so unlike a comparison they cannot be paired. The noise is judged from the
+//! spread inside each, and a caller should measure again before it believes a regression: see [`Check::keep_best`].
+
+use std::path::Path;
+
+use kernmux_runner::{DeviceName, Error, Report, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::statistics::Estimate;
+use crate::text::{RATIO_HEADINGS, Table, estimate_cells};
+
+/// A clock's own jitter, which matters for the shortest runs.
+const JITTER_NS: f64 = 30.0;
+
+/// The times in an earlier report.
+#[derive(Clone, Debug)]
+pub struct Baseline {
+    name: String,
+    device: Option<DeviceName>,
+    figures: Vec<Figure>,
+}
+
+/// The time of an execution, or of one of its layers.
+#[derive(Clone, Debug)]
+struct Figure {
+    execution: Name,
+    layer: Option<Name>,
+    median_ns: u64,
+    /// How far a repeat could move the median, as a fraction of it.
+    noise: f64,
+}
+
+/// A name, and how many earlier siblings have it too. Unlike a position, it survives the insertion of another layer.
+type Name = (String, usize);
+
+impl Baseline {
+    /// Reads a report that `kernmux run --report` wrote.
+    pub fn load(path: &Path) -> Result<Self> {
+        let refuse = |cause: String| Error::input(cause).about(path.display());
+        let bytes = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
+        let report: Value = serde_json::from_slice(&bytes).map_err(|error| refuse(format!("not JSON: {error}")))?;
+        let baseline = Self::new(path.display().to_string(), &report);
+        if baseline.figures.is_empty() {
+            return Err(refuse("it has no `timing`; a baseline is a report of `kernmux run`".into()));
+        }
+        Ok(baseline)
+    }
+
+    fn new(name: String, report: &Value) -> Self {
+        Self { name, device: serde_json::from_value(report["device"].clone()).ok(), figures: figures(report) }
+    }
+
+    /// Whether it holds times of layers, which a new report then needs too.
+    pub fn has_layers(&self) -> bool {
+        self.figures.iter().any(|figure| figure.layer.is_some())
+    }
+
+    /// Compares every time that both have. `limit` is the slowdown allowed, in percent.
+    pub fn check(&self, report: &Report, limit: f64) -> Result<Check> {
+        self.check_json(&serde_json::to_value(report).expect("a report is JSON"), limit)
+    }
+
+    fn check_json(&self, report: &Value, limit: f64) -> Result<Check> {
+        let new = Self::new(String::new(), report);
+        let mut check = Check { max_regression: limit, rows: Vec::new(), warnings: Vec::new() };
+        if let (Some(old), Some(new)) = (&self.device, &new.device)
+            && old != new
+        {
+            check.warnings.push(format!("{} was measured on {} ({})", self.name, old.backend, old.name));
+        }
+        let old: std::collections::HashMap<_, _> =
+            self.figures.iter().map(|old| ((&old.execution, &old.layer), old)).collect();
+        for figure in &new.figures {
+            match old.get(&(&figure.execution, &figure.layer)) {
+                Some(old) => check.rows.push(Row::new(old, figure, limit)),
+                None if figure.layer.is_some() && !self.has_layers() => {}
+                None => {
+                    check.warnings.push(format!("{} lacks {}", self.name, Row::new(figure, figure, limit).subject()))
+                }
+            }
+        }
+        if check.rows.is_empty() {
+            return Err(Error::input("none of its executions has the name of one that ran").about(&self.name));
+        }
+        Ok(check)
+    }
+}
+
+fn figures(report: &Value) -> Vec<Figure> {
+    let executions = report["executions"].as_array().map_or(std::slice::from_ref(report), Vec::as_slice);
+    let mut figures = Vec::new();
+    for (name, execution) in named(executions) {
+        let timing = &execution["timing"];
+        let layers = named(execution["layers"].as_array().map_or(&[], Vec::as_slice))
+            .map(|(name, layer)| (Some(name), &layer["median_ns"], layer.get("timing").unwrap_or(timing)));
+        for (layer, median, timing) in [(None, &timing["median_ns"], timing)].into_iter().chain(layers) {
+            if let Some(median_ns) = median.as_f64().filter(|&ns| ns >= 1.0) {
+                let noise = noise(timing) + JITTER_NS / median_ns;
+                figures.push(Figure { execution: name.clone(), layer, median_ns: median_ns as u64, noise });
+            }
+        }
+    }
+    figures
+}
+
+fn named(entries: &[Value]) -> impl Iterator<Item = (Name, &Value)> {
+    let mut seen = std::collections::HashMap::new();
+    entries.iter().map(move |entry| {
+        let name = entry["name"].as_str().unwrap_or_default();
+        ((name.to_owned(), *seen.entry(name).and_modify(|count| *count += 1).or_insert(0)), entry)
+    })
+}
+
+/// Half the interquartile range, which more samples do not shrink since a repeat would drift by about as much; plus
+/// the median's own error; plus a term that distrusts a handful of samples.
+fn noise(timing: &Value) -> f64 {
+    let samples = timing["samples"].as_f64().unwrap_or(1.0).max(1.0);
+    let quartiles = timing["p25_ns"].as_f64().zip(timing["p75_ns"].as_f64());
+    let half_range = quartiles.map_or(0.0, |(low, high)| ((high - low) / (high + low).max(1.0)).clamp(0.0, 1.0));
+    half_range * (1.0 + 4.0 / samples.sqrt()) + 1.0 / samples.powi(2)
+}
+
+/// A report's times beside the baseline's.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    /// The slowdown allowed, in percent.
+    pub max_regression: f64,
+    /// Each time that both have.
+    pub rows: Vec<Row>,
+    /// What makes the comparison doubtful or incomplete.
+    pub warnings: Vec<String>,
+}
+
+/// One time in both reports. A is the baseline.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Row {
+    /// The execution's name.
+    pub execution: String,
+    /// The layer's name, or `None` for the whole iteration.
+    pub layer: Option<String>,
+    /// The two times.
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    /// Whether it is slower than allowed, beyond the noise.
+    pub regressed: bool,
+}
+
+impl Row {
+    fn new(old: &Figure, new: &Figure, limit: f64) -> Self {
+        let log_ratio = (new.median_ns as f64 / old.median_ns as f64).ln();
+        let estimate = Estimate::new(log_ratio, old.noise.hypot(new.noise).min(5.0), [old.median_ns, new.median_ns]);
+        let shown =
+            |(name, earlier): &Name| if *earlier == 0 { name.clone() } else { format!("{name} ({})", earlier + 1) };
+        let (execution, layer) = (shown(&new.execution), new.layer.as_ref().map(shown));
+        Self { execution, layer, estimate, regressed: estimate.exceeds(limit) }
+    }
+
+    /// The layer and its execution, in words.
+    pub fn subject(&self) -> String {
+        let layer = self.layer.as_ref().map(|layer| format!("layer `{layer}` of ")).unwrap_or_default();
+        format!("{layer}execution `{}`", self.execution)
+    }
+}
+
+impl Check {
+    /// The rows that regressed.
+    pub fn regressions(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.regressed)
+    }
+
+    /// Clears each regression that a repeat of the same job does not show.
+    pub fn keep_best(&mut self, repeat: Self) {
+        for (row, again) in self.rows.iter_mut().zip(repeat.rows) {
+            if row.regressed && !again.regressed {
+                *row = again;
+            }
+        }
+    }
+
+    /// Every row.
+    pub fn table(&self) -> Table {
+        let mut table = Table::new(["execution", "layer", ">baseline", ">now"].into_iter().chain(RATIO_HEADINGS));
+        for row in &self.rows {
+            let names = [row.execution.clone(), row.layer.clone().unwrap_or("(all)".into())];
+            table.push(names.into_iter().chain(estimate_cells(Some(&row.estimate))));
+        }
+        table
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn report(samples: u64, spread: f64, layers: &[(&str, f64)]) -> Value {
+        let timing = |ns: f64| json!({"samples": samples, "median_ns": ns, "p25_ns": ns * (1.0 - spread), "p75_ns": ns * (1.0 + spread)});
+        let total = timing(layers.iter().map(|(_, ns)| ns).sum());
+        let layers = layers.iter().map(|(name, ns)| json!({"name": name, "median_ns": ns, "timing": timing(*ns)}));
+        json!({"executions": [{"name": "timed", "timing": total, "layers": layers.collect::<Value>()}]})
+    }
+
+    fn check(old: &Value, new: &Value) -> Check {
+        Baseline::new("old.json".into(), old).check_json(new, 5.0).unwrap()
+    }
+
+    fn regressed(check: &Check) -> Vec<String> {
+        check.regressions().map(Row::subject).collect()
+    }
+
+    #[test]
+    fn the_slow_layer_is_named_though_another_was_inserted() {
+        let old = report(100, 0.01, &[("conv", 9e6), ("conv", 1e5)]);
+        let check = check(&old, &report(100, 0.01, &[("pad", 1e3), ("conv", 9e6), ("conv", 1.2e5)]));
+        assert_eq!(regressed(&check), ["layer `conv (2)` of execution `timed`"]);
+        assert_eq!(check.warnings, ["old.json lacks layer `pad` of execution `timed`"]);
+    }
+
+    #[test]
+    fn a_difference_within_the_noise_passes() {
+        for (samples, spread) in [(100, 0.15), (1, 0.0)] {
+            let [old, new] = [1e6, 1.2e6].map(|ns| report(samples, spread, &[("conv", ns)]));
+            assert_eq!(regressed(&check(&old, &new)), [""; 0]);
+        }
+    }
+
+    #[test]
+    fn a_regression_must_repeat() {
+        let [old, slow] = [1e6, 2e6].map(|ns| report(100, 0.01, &[("conv", ns)]));
+        let mut first = check(&old, &slow);
+        first.keep_best(check(&old, &slow));
+        assert_eq!(regressed(&first).len(), 2);
+        first.keep_best(check(&old, &old));
+        assert_eq!(regressed(&first).len(), 0);
+    }
+}

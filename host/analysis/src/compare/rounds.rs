@@ -1,0 +1,102 @@
+//! Times A and B in turn, round after round, until the answer is clear.
+
+use std::time::{Duration, Instant};
+
+use kernmux_runner::{Job, Level, MarkerUse, Result};
+
+use super::Pair;
+use crate::statistics::{Series, Verdict, median};
+
+/// Fewer rounds give no useful interval, so these run whatever the deadline.
+const LEAST_ROUNDS: usize = 3;
+/// A tight interval from fewer rounds may be luck.
+const TRUSTED_ROUNDS: usize = 10;
+const ROUND: Duration = Duration::from_millis(50);
+/// A side keeps the device for about this long, so that short iterations find their data in the cache.
+const TURN: Duration = Duration::from_millis(2);
+const MOST_ITERATIONS_PER_TURN: u128 = 501;
+/// A figure under this share of the total does not hold up the end.
+const NEGLIGIBLE_SHARE: f64 = 0.05;
+
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub deadline: Instant,
+    pub least_iterations: u64,
+}
+
+/// One series for each of the times that `probe` reads from one iteration of a side's job.
+pub fn measure(
+    pair: &Pair,
+    level: Level,
+    budget: Budget,
+    probe: impl Fn(usize, &mut Job) -> Result<Vec<Option<u64>>>,
+) -> Result<Vec<Series>> {
+    let probe = |side, job: &mut Job| pair.about(side, probe(side, job));
+    let (mut series, mut iterations) = (Vec::new(), 0);
+    for rounds in 1.. {
+        // New jobs in every round, and in alternating order, so that neither side keeps a lucky place in memory.
+        let order = [rounds % 2, 1 - rounds % 2];
+        let mut jobs = Vec::new();
+        for side in order {
+            jobs.push((side, pair.prepare(side, level, MarkerUse::Off)?));
+        }
+        iterations += round(&mut jobs, &probe, &mut series)?;
+        let unmeasurable = series.iter().all(|series| series.times(0).next().is_none());
+        let finished =
+            unmeasurable || (rounds >= TRUSTED_ROUNDS && is_settled(&series)) || Instant::now() >= budget.deadline;
+        if finished && rounds >= LEAST_ROUNDS && iterations >= budget.least_iterations {
+            break;
+        }
+    }
+    Ok(series)
+}
+
+/// Returns how many iterations of each side it timed.
+fn round(
+    jobs: &mut [(usize, Job)],
+    probe: &impl Fn(usize, &mut Job) -> Result<Vec<Option<u64>>>,
+    series: &mut Vec<Series>,
+) -> Result<u64> {
+    let per_turn = warm_up(jobs, probe)?;
+    let (start, mut iterations) = (Instant::now(), 0);
+    while iterations == 0 || start.elapsed() < ROUND {
+        let mut turns = [Vec::new(), Vec::new()];
+        for (side, job) in jobs.iter_mut() {
+            turns[*side] = medians(&(0..per_turn).map(|_| probe(*side, job)).collect::<Result<Vec<_>>>()?);
+        }
+        series.resize_with(turns[0].len(), Series::default);
+        for (series, (a, b)) in series.iter_mut().zip(turns[0].iter().zip(&turns[1])) {
+            if let (Some(a), Some(b)) = (*a, *b) {
+                series.add([a, b]);
+            }
+        }
+        iterations += per_turn;
+    }
+    series.iter_mut().for_each(Series::end_round);
+    Ok(iterations)
+}
+
+/// Touches every page, and returns how many iterations fill a turn. Both sides do as many, so their data stays alike.
+fn warm_up<T>(jobs: &mut [(usize, Job)], probe: &impl Fn(usize, &mut Job) -> Result<T>) -> Result<u64> {
+    let mut both = || {
+        let start = Instant::now();
+        jobs.iter_mut().try_for_each(|(side, job)| probe(*side, job).map(drop)).map(|()| start.elapsed())
+    };
+    let first = both()?;
+    let pair_time = if first < ROUND { both()? } else { first };
+    Ok((2 * TURN.as_nanos() / pair_time.as_nanos().max(1)).clamp(1, MOST_ITERATIONS_PER_TURN) as u64)
+}
+
+fn medians(iterations: &[Vec<Option<u64>>]) -> Vec<Option<u64>> {
+    let of = |index: usize| median(iterations.iter().filter_map(|times| Some(times[index]? as f64)));
+    (0..iterations[0].len()).map(|index| of(index).map(|ns| ns as u64)).collect()
+}
+
+fn is_settled(series: &[Series]) -> bool {
+    let estimates: Vec<_> = series.iter().filter_map(Series::estimate).collect();
+    let total: u64 = estimates.iter().map(|estimate| estimate.a_ns.max(estimate.b_ns)).sum();
+    estimates.iter().all(|estimate| {
+        let negligible = (estimate.a_ns.max(estimate.b_ns) as f64) < NEGLIGIBLE_SHARE * total as f64;
+        negligible || (estimate.is_tight() && estimate.verdict != Verdict::Inconclusive)
+    })
+}

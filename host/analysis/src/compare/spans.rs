@@ -1,0 +1,97 @@
+//! The time of equal stretches of work, finer than a layer.
+//!
+//! The counting run tells which marker counts each run covers, and a block of its work-groups takes its share of those.
+//! A run without markers tells how long each block took. Laying one over the other gives the time of a span, with no
+//! instrument in the timed code, even if A and B group their work-items differently.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use kernmux_runner::{Events, Level, Result};
+
+use super::rounds::{self, Budget};
+use super::{Pair, SpanComparison};
+
+const SPANS: u64 = 8;
+
+/// Times equal parts of the `wanted` counts. `runs` holds the counts that each run covers, in A and in B. There is no
+/// span where no work lies, or on a device that does not report its work-groups.
+pub fn measure(
+    pair: &Pair,
+    wanted: Option<&Range<u64>>,
+    runs: &[Vec<Range<u64>>; 2],
+    budget: Budget,
+) -> Result<Vec<SpanComparison>> {
+    let Some(spans) = divide(wanted, runs[0].last().map_or(0, |last| last.end)) else { return Ok(Vec::new()) };
+    let series = rounds::measure(pair, Level::Event, budget, |side, job| {
+        job.sample()?;
+        Ok(times(&job.take_events(), &runs[side], &spans))
+    })?;
+    let markers = spans.iter().map(|span| [span.start, span.end]);
+    Ok(markers
+        .zip(series)
+        .filter_map(|(markers, series)| Some(SpanComparison { markers, estimate: series.estimate()? }))
+        .collect())
+}
+
+fn divide(wanted: Option<&Range<u64>>, total: u64) -> Option<Vec<Range<u64>>> {
+    let Range { start, end } = wanted.map_or(0..total, |wanted| wanted.start..wanted.end.min(total));
+    let length = end.checked_sub(start).filter(|&length| length > 0)?;
+    let parts = SPANS.min(length);
+    let bound = |part: u64| start + (u128::from(length) * u128::from(part) / u128::from(parts)) as u64;
+    Some((0..parts).map(|part| bound(part)..bound(part + 1)).collect())
+}
+
+/// The workers' time in each span. A block's time is shared out by the counts that it has in each.
+fn times(events: &Events, runs: &[Range<u64>], spans: &[Range<u64>]) -> Vec<Option<u64>> {
+    let blocks =
+        || events.list.iter().filter_map(|event| Some((event.run?, event.groups.as_ref()?, event.duration_ns)));
+    let mut group_counts = HashMap::new();
+    for (run, groups, _) in blocks() {
+        group_counts.entry(run).and_modify(|end| *end = groups.end.max(*end)).or_insert(groups.end);
+    }
+    let mut times = vec![0.0; spans.len()];
+    for (run, groups, ns) in blocks() {
+        let Some(counts) = runs.get(run as usize).filter(|counts| !counts.is_empty() && !groups.is_empty()) else {
+            continue;
+        };
+        let per_group = (counts.end - counts.start) as f64 / group_counts[&run] as f64;
+        let [from, to] = [groups.start, groups.end].map(|group| counts.start as f64 + per_group * group as f64);
+        for (time, span) in times.iter_mut().zip(spans) {
+            *time += ns as f64 * (to.min(span.end as f64) - from.max(span.start as f64)).max(0.0) / (to - from);
+        }
+    }
+    times.into_iter().map(|ns| (ns > 0.0).then_some(ns.round() as u64)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use kernmux_runner::{Event, EventKind};
+
+    use super::*;
+
+    #[test]
+    fn spans_tile_the_wanted_counts() {
+        assert_eq!(divide(Some(&(8..u64::MAX)), 11), Some(vec![8..9, 9..10, 10..11]));
+        assert_eq!(divide(None, u64::MAX).unwrap()[7].end, u64::MAX);
+        assert_eq!(divide(Some(&(20..30)), 11), None);
+    }
+
+    #[test]
+    fn a_block_shares_its_time_among_the_spans_that_it_overlaps() {
+        let block = |(run, groups, duration_ns)| Event {
+            kind: EventKind::Backend,
+            name: 0,
+            track: 0,
+            start_ns: 0,
+            duration_ns,
+            amount: None,
+            markers: None,
+            run: Some(run),
+            groups: Some(groups),
+        };
+        let events =
+            Events { list: [(0, 0..8, 1000), (1, 0..2, 6000), (1, 2..3, 500)].map(block).into(), ..Events::default() };
+        assert_eq!(times(&events, &[0..100, 100..400], &[0..200, 200..400, 400..500]), [Some(4000), Some(3500), None]);
+    }
+}
