@@ -10,12 +10,15 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BUILT := $(TARGET)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 PYTHON_TOOLS := $(TARGET)/python
 ROOT = $(DESTDIR)$(PREFIX)
+SHARE = $(ROOT)/share
+RELEASE = kernmux-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-linux
+ARCHIVE ?= $(TARGET)/dist/$(RELEASE).tar.gz
 HEADERS = $(wildcard sdk/*/include/*.h host/*/include/*.h)
 PYTHON_FILES = $(shell git ls-files '*.py')
 
 export PATH := $(PATH):$(PYTHON_TOOLS)/bin
 
-.PHONY: demo build install test e2e lint
+.PHONY: demo build install dist test e2e lint
 
 demo:
 	@$(MAKE) --no-print-directory install PLUGINS=cpu PREFIX="$(TARGET)/demo"
@@ -35,7 +38,19 @@ install: build
 	done
 	@install -m 644 "$(BUILT)/libmli_prof.so" "$(ROOT)/lib"
 	@for header in $(HEADERS); do install -m 644 $$header "$(ROOT)/include" || exit; done
+	@install -d "$(SHARE)/man/man1" "$(SHARE)/bash-completion/completions" "$(SHARE)/zsh/site-functions" \
+		"$(SHARE)/fish/vendor_completions.d"
+	@"$(BUILT)/kernmux" man > "$(SHARE)/man/man1/kernmux.1"
+	@"$(BUILT)/kernmux" completions bash > "$(SHARE)/bash-completion/completions/kernmux"
+	@"$(BUILT)/kernmux" completions zsh > "$(SHARE)/zsh/site-functions/_kernmux"
+	@"$(BUILT)/kernmux" completions fish > "$(SHARE)/fish/vendor_completions.d/kernmux.fish"
 	@echo "installed $(ROOT)/bin/kernmux"
+
+dist:
+	rm -rf "$(TARGET)/dist/$(RELEASE)"
+	@$(MAKE) --no-print-directory install DESTDIR= PREFIX="$(TARGET)/dist/$(RELEASE)"
+	cp -r LICENSE $(wildcard README.md) docs "$(TARGET)/dist/$(RELEASE)"
+	tar -czf "$(ARCHIVE)" --owner=0 --group=0 -C "$(TARGET)/dist" "$(RELEASE)"
 
 # The end-to-end tests run on an optimised install, as users get it.
 test:
@@ -43,7 +58,7 @@ test:
 	@scripts/setup-python "$(PYTHON_TOOLS)"
 	@tests/xrt/setup "$(TARGET)/xrt-rig" || echo "no XRT rig: its tests will be reported as ignored"
 	@$(MAKE) --no-print-directory install PREFIX="$(TARGET)/stage"
-	KERNMUX_TEST_PREFIX="$(TARGET)/stage" $(CARGO) test $(CARGO_FLAGS) --workspace --no-fail-fast
+	KERNMUX_TEST_PREFIX="$(TARGET)/stage" KERNMUX_TEST_PACKAGING=1 $(CARGO) test $(CARGO_FLAGS) --workspace --no-fail-fast
 
 # Only the end-to-end tests, on an unoptimised install.
 e2e:

@@ -1,0 +1,119 @@
+//! The command line. Doc comments in this module are the text of `--help` and of the man page.
+
+mod flags;
+mod values;
+mod xrt_runner;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+pub use flags::{Check, Compare, Compile, Init, Run, StudyFlags, Sweep};
+pub use xrt_runner::XrtRunner;
+
+const AFTER_HELP: &str = "\
+With no command, kernmux takes xrt-runner's flags: see `kernmux -help`.
+
+Exit codes: 0 all checks passed, 1 a check failed, 2 the input is wrong, 3 execution failed.
+Environment: KERNMUX_PLUGIN_PATH, KERNMUX_CACHE_DIR, KERNMUX_CPU_THREADS, KERNMUX_LOG.";
+
+/// Run, check, time and compare compute kernels on any device
+#[derive(Parser)]
+#[command(name = "kernmux", version, after_help = AFTER_HELP, args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+#[command(args_override_self = true)]
+pub enum Command {
+    /// List the devices, compilers and plugins
+    Devices {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Give up on a plugin that takes longer to load, or to list its devices [default: 10]
+        #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+        timeout: Option<std::time::Duration>,
+    },
+    /// Run a recipe, a kernel file or a script of jobs
+    Run(Box<Run>),
+    /// Write a recipe and a profile that run a kernel file
+    Init(Init),
+    /// Check a recipe and a profile, with no device and no artifact
+    Check(Check),
+    /// Compile a source file or a recipe ahead of time
+    Compile(Compile),
+    /// Time two builds of a job against each other
+    Compare(Box<Compare>),
+    /// Rank local sizes and macro values by speed
+    Sweep(Box<Sweep>),
+    /// Merge the reports of a script's shards
+    Merge(Merge),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
+    /// Print the JSON Schema of a kind of document
+    Schema {
+        /// The kind
+        document: Document,
+    },
+    /// Load one plugin and exit
+    #[command(hide = true)]
+    TryPlugin { path: PathBuf },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Document {
+    Recipe,
+    Profile,
+    Script,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The report of each shard
+    #[arg(required = true, value_name = "REPORT")]
+    pub reports: Vec<PathBuf>,
+    /// Where to write the merged report; `-` is stdout
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    pub output: PathBuf,
+    /// Merge even if a shard is missing
+    #[arg(long)]
+    pub partial: bool,
+}
+
+/// Which of the two command lines was used.
+pub enum Invocation {
+    Kernmux(Command),
+    XrtRunner(Box<XrtRunner>),
+}
+
+/// Parses the whole command line. Exits after help or a usage error.
+pub fn parse(words: Vec<OsString>) -> Invocation {
+    match words.get(1).and_then(|word| word.to_str()) {
+        Some(first) if first.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&first) => {
+            Invocation::XrtRunner(Box::new(XrtRunner::parse_leniently(words)))
+        }
+        _ => Invocation::Kernmux(Cli::parse_from(words).command),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn definitions_are_consistent() {
+        Cli::command().debug_assert();
+        XrtRunner::command().debug_assert();
+    }
+}

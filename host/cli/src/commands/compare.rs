@@ -1,0 +1,88 @@
+//! `kernmux compare`.
+
+use std::num::NonZeroU64;
+use std::sync::Arc;
+
+use kernmux_analysis::compare::{Build, Comparison, Pair, Settings};
+use kernmux_analysis::{html, trace};
+use kernmux_runner::{Dialect, Observer, Options, Result};
+
+use super::job::Inputs;
+use crate::args::{Compare, StudyFlags};
+use crate::console::{self, Watcher};
+use crate::exit::Exit;
+use crate::output;
+use crate::supervise::{Link, supervised};
+
+pub fn execute(flags: &Compare) -> Result<Exit> {
+    let study = &flags.study;
+    output::prepare([&study.report, &flags.trace, &flags.html].into_iter().flatten())?;
+    let load = |recipe| Inputs::load(recipe, study.profile.as_deref(), study.job.dir.as_deref(), Dialect::Kernmux);
+    let (a, b) = (load(&study.recipe)?, flags.b_recipe.as_deref().map(load).transpose()?);
+    let options = |device: &Option<String>, extra: &[String]| {
+        let shared = study.job.options();
+        let compile_options = format!("{} {}", shared.compile_options, extra.join(" "));
+        Options { device: device.clone().or(shared.device.clone()), compile_options, ..shared }
+    };
+    let builds = [
+        build("A", &a, options(&flags.a_device, &flags.a_options)),
+        build("B", b.as_ref().unwrap_or(&a), options(&flags.b_device, &flags.b_options)),
+    ];
+    let settings = Settings {
+        level: flags.level,
+        count_markers: true,
+        marker_span: flags.marker_span.clone(),
+        timelines: flags.trace.is_some() || flags.html.is_some(),
+        ..settings(study, Settings::default())
+    };
+    supervised(study.job.timeout, |link| {
+        let comparison = compare(builds, &settings, link)?;
+        output::print(&comparison);
+        let exit = judge(&comparison, flags);
+        write_files(&comparison, flags).map(|()| exit)
+    })
+}
+
+pub fn build<'a>(title: &str, inputs: &'a Inputs, options: Options) -> Build<'a> {
+    Build { title: title.into(), documents: &inputs.documents, artifacts: &inputs.artifacts, options }
+}
+
+pub fn settings(study: &StudyFlags, defaults: Settings) -> Settings {
+    let time_limit = study.time_limit.unwrap_or(defaults.time_limit);
+    Settings { time_limit, least_iterations: study.iterations.map_or(0, NonZeroU64::get), ..defaults }
+}
+
+/// Call it only in a worker. The time limit holds for each round.
+pub fn compare(builds: [Build; 2], settings: &Settings, link: Link) -> Result<Comparison> {
+    let observers = |side, title: &str| -> Arc<dyn Observer> {
+        link.restart_clock();
+        Arc::new(Watcher::silent(link.for_side(side, title)))
+    };
+    // SAFETY: the user asked to run these kernels, and a worker holds nothing else that they could damage.
+    unsafe { Pair::new(builds, &observers) }.compare(settings)
+}
+
+fn judge(comparison: &Comparison, flags: &Compare) -> Exit {
+    for difference in &comparison.differences {
+        console::error(&format_args!("B's output differs from A's: {difference}"));
+    }
+    if flags.marker_span.is_some() && comparison.spans.is_empty() {
+        log::warn!(
+            "--marker-span timed nothing: it needs aligned markers in that span, on devices that report work-groups"
+        );
+    }
+    let exceeded = flags.max_regression.filter(|&limit| comparison.overall.exceeds(limit));
+    if let Some(limit) = exceeded {
+        let percent = 100.0 * (comparison.overall.ratio - 1.0);
+        console::error(&format_args!("B is {percent:.1}% slower than A; the limit is {limit}%"));
+    }
+    Exit::passed_if(comparison.outputs_match && exceeded.is_none())
+}
+
+fn write_files(comparison: &Comparison, flags: &Compare) -> Result<()> {
+    let report = output::write_report(flags.study.report.as_ref(), comparison);
+    let timelines = [("A", &comparison.a.timeline), ("B", &comparison.b.timeline)];
+    let trace = flags.trace.as_ref().map_or(Ok(()), |path| output::write(path, &trace::chrome_json(&timelines)));
+    let page = || html::comparison_page(&flags.study.recipe.display().to_string(), comparison);
+    report.and(trace).and(flags.html.as_ref().map_or(Ok(()), |path| output::write(path, page().as_bytes())))
+}

@@ -1,0 +1,19 @@
+//! `kernmux init`.
+
+use kernmux_runner::{Options, Result};
+
+use crate::args::Init;
+use crate::exit::Exit;
+use crate::output;
+use crate::supervise::supervised;
+
+pub fn execute(flags: &Init) -> Result<Exit> {
+    let options = Options { device: flags.device.clone(), ..flags.build.options() };
+    supervised(None, |_| {
+        let written = kernmux_runner::init(&flags.kernel_file, &flags.output, &options)?;
+        written.iter().for_each(|file| output::print(&format_args!("wrote {}\n", file.display())));
+        let [recipe, profile] = ["recipe.json", "profile.json"].map(|name| flags.output.join(name));
+        output::print(&format_args!("Next: kernmux run {} {}\n", recipe.display(), profile.display()));
+        Ok(Exit::Passed)
+    })
+}

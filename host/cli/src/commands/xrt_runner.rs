@@ -1,0 +1,55 @@
+//! `kernmux` with no command, standing in for `xrt-runner`.
+
+use std::time::Instant;
+
+use kernmux_runner::{Dialect, Error, Options, Result};
+use log::LevelFilter;
+
+use super::job::{self, Inputs};
+use super::script::ScriptRun;
+use crate::args::XrtRunner;
+use crate::console::{self, Watcher};
+use crate::exit::Exit;
+use crate::output;
+use crate::supervise::supervised;
+
+/// `xrt-runner` starts a thread for each job, however many. This many bound the memory, and still fill an NPU.
+const DEFAULT_THREADS: usize = 16;
+
+pub fn execute(flags: &XrtRunner) -> Result<Exit> {
+    let started = Instant::now();
+    if flags.replay.is_some() {
+        return Err(Error::input("--replay is not supported: kernmux does not read xrt-capture recordings"));
+    }
+    match flags.verbose.max(flags.progress.then_some(6)) {
+        Some(7..) => console::set_default_level(LevelFilter::Debug),
+        Some(5..) => console::set_default_level(LevelFilter::Info),
+        Some(4) | None => {}
+        Some(_) => console::set_default_level(LevelFilter::Error),
+    }
+    output::prepare(&flags.report)?;
+    let options = Options {
+        device: flags.device.clone(),
+        iterations: Some(flags.iterations).filter(|&count| count > 0),
+        mode: flags.mode.0,
+        dialect: Dialect::XrtRunner,
+        no_mmap: flags.nommap,
+        no_poll: flags.nopoll,
+        ..Options::default()
+    };
+    if let Some(script) = &flags.script {
+        let threads = if flags.threads == 0 { DEFAULT_THREADS } else { flags.threads };
+        let queue_limit = if flags.queue_limit == 0 { threads } else { flags.queue_limit };
+        let (root, report, timeout) = (&*flags.dir, flags.report.as_ref(), flags.timeout);
+        return ScriptRun { script, root, options: &options, threads, queue_limit, shard: None, report, timeout }
+            .execute();
+    }
+    let recipe = flags.recipe.as_deref().expect("the parser demands a recipe or a script");
+    supervised(flags.timeout, |link| {
+        let inputs = Inputs::load(recipe, flags.profile.as_deref(), Some(&flags.dir), Dialect::XrtRunner)?;
+        let mut job = inputs.prepare(&options, Watcher::audible(link))?;
+        link.restart_clock();
+        let (report, exit) = job::run(&mut job, started)?;
+        output::write_report(flags.report.as_ref(), &report).map(|()| exit)
+    })
+}

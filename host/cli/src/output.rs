@@ -1,0 +1,81 @@
+//! Results, on stdout and in files.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use kernmux_runner::{Error, Result, write_atomically};
+use serde::Serialize;
+
+/// The real stdout, once a file named `-` has claimed it.
+static CLAIMED_STDOUT: OnceLock<File> = OnceLock::new();
+
+/// Prints text for people, unless stdout holds a file. A reader that has gone, such as `head`, is no error.
+pub fn print(text: &impl Display) {
+    if CLAIMED_STDOUT.get().is_none() {
+        let mut stdout = io::stdout().lock();
+        let _ = stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush());
+    }
+}
+
+/// Refuses now the outputs that could not be written after a long run. If one is `-`, it gets stdout to itself, and
+/// whatever kernels and drivers print goes to stderr.
+pub fn prepare<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    for path in paths {
+        let folder = folder_of(path);
+        if is_stdout(path) {
+            claim_stdout()?;
+        } else if path.is_dir() {
+            return Err(cannot_write(path, "it is a folder"));
+        } else if !folder.is_dir() {
+            return Err(cannot_write(path, format!("there is no folder {}", folder.display())));
+        } else if !path.exists() {
+            nix::unistd::access(folder, nix::unistd::AccessFlags::W_OK)
+                .map_err(|errno| cannot_write(path, errno.desc()))?;
+        }
+    }
+    Ok(())
+}
+
+fn claim_stdout() -> Result<()> {
+    let failed = |error: io::Error| cannot_write(Path::new("stdout"), error);
+    let real = io::stdout().as_fd().try_clone_to_owned().map_err(failed)?;
+    CLAIMED_STDOUT.set(real.into()).map_err(|_| Error::input("only one output can be `-`, which is stdout"))?;
+    nix::unistd::dup2_stdout(io::stderr()).map_err(|errno| failed(errno.into()))
+}
+
+/// Writes a whole file or none of it. `path` must have been given to [`prepare`].
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    match CLAIMED_STDOUT.get().filter(|_| is_stdout(path)).map(|mut stdout| stdout.write_all(bytes)) {
+        None => write_atomically(path, &[bytes]),
+        Some(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_write(Path::new("stdout"), error)),
+        Some(_) => Ok(()),
+    }
+}
+
+/// JSON as `xrt-runner` lays it out: sorted keys and an indent of two.
+pub fn json(document: &impl Serialize) -> String {
+    let mut value = serde_json::to_value(document).expect("a report is JSON");
+    value.sort_all_objects();
+    format!("{value:#}\n")
+}
+
+/// Writes the report, if one was asked for.
+pub fn write_report(path: Option<&PathBuf>, report: &impl Serialize) -> Result<()> {
+    path.map_or(Ok(()), |path| write(path, json(report).as_bytes()))
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn is_stdout(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+fn cannot_write(path: &Path, cause: impl Display) -> Error {
+    Error::input(format!("cannot write {}: {cause}", path.display()))
+}
