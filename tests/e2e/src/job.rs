@@ -72,3 +72,9 @@ fn distinct<'a>(names: impl Iterator<Item = &'a Value>) -> Vec<&'a Value> {
     let mut seen = std::collections::HashSet::new();
     names.filter(|name| seen.insert(*name)).collect()
 }
+
+/// A `.npy` file of one dimension. `descr` is NumPy's name of the type, such as `<f4`.
+pub fn npy<T: bytemuck::Pod>(descr: &str, values: &[T]) -> Vec<u8> {
+    let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({},), }}", values.len());
+    [&b"\x93NUMPY\x01\x00\x76\x00"[..], format!("{header:117}\n").as_bytes(), bytemuck::cast_slice(values)].concat()
+}

@@ -1,11 +1,17 @@
-//! What `make install` leaves.
+//! The ways to install kernmux. Each must work from another folder, with nothing of the checkout.
 
 use std::fs;
+use std::path::Path;
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, install, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, install, needs, trials};
+
+use crate::samples::ramp;
 
 pub fn trials() -> Vec<Trial> {
-    trials![only_the_kernel_compiler_links_llvm]
+    let mut all = trials![only_the_kernel_compiler_links_llvm, an_install_can_be_moved];
+    // These build the whole product again, so only `make test` asks for them.
+    all.extend(needs::variable("KERNMUX_TEST_PACKAGING").gate(trials![the_release_archive_runs, cargo_install_runs]));
+    all
 }
 
 fn only_the_kernel_compiler_links_llvm(sandbox: &Sandbox) {
@@ -14,4 +20,48 @@ fn only_the_kernel_compiler_links_llvm(sandbox: &Sandbox) {
         let libraries = Outcome::of(sandbox.command("ldd").arg(&file)).succeeds().prints("libc.so").stdout;
         assert!(!libraries.contains("LLVM"), "{} links LLVM:\n{libraries}", file.display());
     }
+}
+
+/// Compiles and runs a job with the install in `prefix`, and returns its listing.
+fn run_with(sandbox: &Sandbox, prefix: &Path) -> Outcome {
+    ramp(sandbox);
+    let kernmux =
+        |line: &str| Outcome::of(sandbox.command(prefix.join("bin/kernmux")).args(line.split(' '))).succeeds();
+    kernmux("run recipe.json profile.json --save out=out.bin");
+    assert_eq!(sandbox.take("out.bin")[12], 10);
+    kernmux("devices")
+}
+
+fn an_install_can_be_moved(sandbox: &Sandbox) {
+    Outcome::of(sandbox.command("cp").arg("-r").arg(install::prefix()).arg("another place")).succeeds();
+    run_with(sandbox, &sandbox.path("another place")).prints("another place/lib/kernmux");
+}
+
+fn build(command: &mut std::process::Command) {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}:\n{}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn the_release_archive_runs(sandbox: &Sandbox) {
+    build(install::build_command("make").arg("dist").arg(format!("ARCHIVE={}", sandbox.path("k.tar.gz").display())));
+    fs::create_dir(sandbox.path("unpacked")).unwrap();
+    Outcome::of(sandbox.command("tar").args("-xf k.tar.gz --strip-components=1 -C unpacked".split(' '))).succeeds();
+    run_with(sandbox, &sandbox.path("unpacked")).prints("unpacked/lib/kernmux/libkernmux_cuda.so");
+    assert!(sandbox.path("unpacked/share/man/man1/kernmux.1").exists());
+}
+
+fn cargo_install_runs(sandbox: &Sandbox) {
+    Outcome::of(sandbox.command("git").args(["clone", "--quiet"]).arg(install::checkout()).arg("clone")).succeeds();
+    Outcome::of(sandbox.command("git").args(["-C", "clone", "checkout", "--quiet", "-B", "tested"])).succeeds();
+    let mut cargo = install::build_command("cargo");
+    cargo.args(["install", "--locked", "--debug", "--git"]).arg(format!("file://{}", sandbox.path("clone").display()));
+    build(
+        cargo
+            .args(["kernmux", "--root"])
+            .arg(sandbox.path("root"))
+            .arg("--target-dir")
+            .arg(sandbox.path("clone/target")),
+    );
+    fs::remove_dir_all(sandbox.path("clone")).unwrap();
+    run_with(sandbox, &sandbox.path("root")).prints("cpu:0");
 }

@@ -1,17 +1,36 @@
 //! End-to-end tests: one module for each area, in one program so that they link once.
 
 mod cuda;
+mod builds;
+mod commands;
+mod comparing;
+mod compiling;
+mod documents;
 mod install;
 mod mli_prof;
+mod profiles;
+mod profiling;
+mod samples;
+mod scripts;
+mod supervision;
 mod xrt;
 
 fn main() -> std::process::ExitCode {
     #[rustfmt::skip]
     let areas = [
         cuda::trials(),
+        builds::trials(),
+        commands::trials(),
+        comparing::trials(),
+        compiling::trials(),
+        documents::trials(),
         install::trials(),
         mli_prof::trials(),
         xrt::trials(),
+        profiles::trials(),
+        profiling::trials(),
+        scripts::trials(),
+        supervision::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), areas.into_iter().flatten().collect()).exit_code()
 }

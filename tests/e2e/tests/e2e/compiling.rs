@@ -1,0 +1,100 @@
+//! `kernmux compile`: binaries made ahead of time, and snapshots.
+
+use kernmux_e2e::job::RAMP;
+use kernmux_e2e::{Sandbox, Trial, json, trials};
+
+use crate::samples::{edit, ramp};
+
+const FOREIGN: &str = if cfg!(target_arch = "riscv64") { "cpu:aarch64" } else { "cpu:riscv64" };
+
+pub fn trials() -> Vec<Trial> {
+    trials![
+        a_binary_runs_with_no_source_and_no_compiler,
+        a_foreign_or_damaged_binary_is_refused,
+        spirv_output_is_plain_and_runs,
+        several_sources_link,
+        a_failed_compile_writes_nothing,
+        targets_are_listed,
+        every_listed_stage_can_be_snapshot,
+    ]
+}
+
+fn use_program(sandbox: &Sandbox, program: &str) {
+    edit(sandbox, "recipe.json", |recipe| recipe["header"]["programs"] = json!([program]));
+}
+
+fn a_binary_runs_with_no_source_and_no_compiler(sandbox: &Sandbox) {
+    ramp(sandbox);
+    sandbox
+        .line(&format!("compile k.cl --target {FOREIGN} --target cpu:native --options -DSTEP=5 -o k.kmx"))
+        .succeeds();
+    sandbox.line("compile recipe.json --target cpu:native --options -DSTEP=5 -o recipe.kmx").succeeds();
+    sandbox.take("k.cl");
+    sandbox.set_env("KERNMUX_CODEGEN", "/nonexistent");
+    sandbox.set_env("KERNMUX_CACHE_DIR", sandbox.path("cold"));
+    for program in ["k.kmx", "recipe.kmx"] {
+        use_program(sandbox, program);
+        assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 6, 11, 16]);
+    }
+}
+
+fn a_foreign_or_damaged_binary_is_refused(sandbox: &Sandbox) {
+    ramp(sandbox);
+    use_program(sandbox, "k.kmx");
+    sandbox.line(&format!("compile k.cl --target {FOREIGN} -o k.kmx")).succeeds();
+    sandbox.run(&[]).exits(2).says("k.kmx").says(FOREIGN);
+    sandbox.line("compile k.cl --target cpu:native -o k.kmx").succeeds();
+    let whole = sandbox.take("k.kmx");
+    sandbox.write("k.kmx", &whole[..whole.len() / 2]);
+    sandbox.run(&[]).exits(2).says("k.kmx");
+}
+
+fn spirv_output_is_plain_and_runs(sandbox: &Sandbox) {
+    ramp(sandbox);
+    use_program(sandbox, "k.spv");
+    sandbox.line("compile k.cl --target spirv -o k.spv").succeeds();
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 4, 7, 10]);
+    let module = sandbox.take("k.spv");
+    assert_eq!(module[..4], 0x0723_0203_u32.to_le_bytes());
+    sandbox.write("k.spv", &module[..module.len() - 4]);
+    sandbox.run(&[]).exits(2).says("k.spv");
+}
+
+fn several_sources_link(sandbox: &Sandbox) {
+    ramp(sandbox);
+    use_program(sandbox, "k.kmx");
+    sandbox.write("k.cl", format!("int step_size(void);\n#define STEP step_size()\n{RAMP}"));
+    sandbox.write("library.cl", "int step_size(void) { return 8; }");
+    sandbox.line("compile k.cl library.cl --target cpu:native -o k.kmx").succeeds();
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 9, 17, 25]);
+}
+
+fn a_failed_compile_writes_nothing(sandbox: &Sandbox) {
+    sandbox.write("k.cl", RAMP);
+    sandbox.write("k.kmx", "old");
+    sandbox.line("compile k.cl --target cpu:abacus -o k.kmx").exits(2).says("abacus");
+    sandbox.line("compile k.cl --target cpu:native --options -DSTEP=stranger -o k.kmx").exits(2).says("stranger");
+    sandbox.line("compile k.cl --target cpu:native -o k.cl").exits(2).says("k.cl");
+    assert_eq!((sandbox.take("k.kmx"), sandbox.take("k.cl")), (b"old".into(), RAMP.into()));
+}
+
+fn targets_are_listed(sandbox: &Sandbox) {
+    sandbox.line("compile --list-targets").succeeds().prints("cpu:native").prints(FOREIGN).prints("spirv");
+    let listing = sandbox.line("devices --json").succeeds().json();
+    let cross =
+        |target: &str| listing["compilers"].as_array().unwrap().iter().find(|entry| entry["target"] == target).cloned();
+    assert_eq!(
+        (&cross(FOREIGN).unwrap()["cross"], &cross("cpu:native").unwrap()["cross"]),
+        (&json!(true), &json!(false))
+    );
+}
+
+fn every_listed_stage_can_be_snapshot(sandbox: &Sandbox) {
+    sandbox.write("k.cl", RAMP);
+    let stages = sandbox.line("compile --list-stages").succeeds().stdout;
+    assert!(stages.lines().count() >= 2);
+    for stage in stages.lines().filter_map(|line| line.split_whitespace().next()) {
+        sandbox.line(&format!("compile k.cl --target cpu:native --snapshot {stage}")).succeeds().prints("ramp");
+    }
+    sandbox.line("compile k.cl --target cpu:native --snapshot dusk").exits(2).says("dusk");
+}

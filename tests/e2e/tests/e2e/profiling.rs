@@ -1,0 +1,116 @@
+//! Layers, traces, baselines and pages. No test depends on a difference in time under a factor of ten.
+
+use std::collections::HashMap;
+
+use kernmux_e2e::{Outcome, Sandbox, Trial, Value, json, needs, trials};
+
+use crate::samples::{churn, column};
+
+const LAYERS: [(&str, u32); 2] = [("light", 1), ("heavy", 20)];
+
+pub fn trials() -> Vec<Trial> {
+    let mut all = trials![
+        the_layer_level_times_each_run,
+        a_trace_follows_the_formats_rules,
+        a_marker_span_narrows_the_trace,
+        a_baseline_names_the_layer_that_regressed,
+        a_file_that_is_no_baseline_is_refused,
+    ];
+    all.extend(needs::program("chromium").gate(trials![a_browser_shows_pages_with_names_as_text]));
+    all
+}
+
+fn the_layer_level_times_each_run(sandbox: &Sandbox) {
+    churn(sandbox, &LAYERS);
+    assert!(sandbox.report(&[])["executions"][0].get("layers").is_none());
+    let layers = &sandbox.report(&["--level", "layer"])["executions"][0]["layers"];
+    assert_eq!(column(layers, "name"), json!(["light", "heavy"]));
+    assert!(layers[1]["median_ns"].as_u64() > layers[0]["median_ns"].as_u64());
+    assert!(["cycles", "data_inbound", "data_outbound"].iter().all(|key| layers[1].get(key).is_some_and(|n| n != 0)));
+}
+
+fn slices(sandbox: &Sandbox, flags: &[&str]) -> Vec<Value> {
+    sandbox.run(&[flags, &["--trace", "trace.json"]].concat()).succeeds();
+    sandbox.take_json("trace.json")["traceEvents"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|event| event["ph"] == "X")
+        .cloned()
+        .collect()
+}
+
+fn a_trace_follows_the_formats_rules(sandbox: &Sandbox) {
+    churn(sandbox, &LAYERS);
+    let slices = slices(sandbox, &["--level", "event"]);
+    for category in ["compile", "iteration", "layer", "device"] {
+        assert!(slices.iter().any(|slice| slice["cat"] == category), "no {category} event");
+    }
+    assert_eq!(slices.iter().filter(|slice| slice["cat"] == "layer" && slice["name"] == "heavy").count(), 30);
+    // On one thread, complete events must nest.
+    let mut open = HashMap::<_, Vec<u64>>::new();
+    for slice in &slices {
+        let [start, length] = ["ts", "dur"].map(|key| (slice[key].as_f64().unwrap() * 1e3).round() as u64);
+        let ends = open.entry((slice["pid"].as_u64().unwrap(), slice["tid"].as_u64().unwrap())).or_default();
+        ends.retain(|&end| end > start);
+        assert!(ends.iter().all(|&end| start + length <= end), "{slice} crosses another");
+        ends.push(start + length);
+    }
+}
+
+fn a_marker_span_narrows_the_trace(sandbox: &Sandbox) {
+    churn(sandbox, &LAYERS);
+    // Each work-item of `light` passes a prolog, an epilog and 1001 loop headers.
+    let slices = slices(sandbox, &["--marker-span", &format!("0:{}", 1024 * 1003)]);
+    let named = |name: &str| slices.iter().any(|slice| slice["name"] == name);
+    assert!(named("light") && !named("heavy"));
+    sandbox.run(&["--marker-span", "0:9"]).exits(2).says("--trace");
+}
+
+fn a_baseline_names_the_layer_that_regressed(sandbox: &Sandbox) {
+    churn(sandbox, &[("steady", 1), ("changed", 1)]);
+    sandbox.run(&["--level", "layer", "--report", "old.json"]).succeeds();
+    sandbox.run(&["--baseline", "old.json", "--max-regression", "900"]).succeeds().prints("changed");
+    churn(sandbox, &[("steady", 1), ("changed", 200)]);
+    let outcome = sandbox.run(&["--baseline", "old.json", "--max-regression", "900", "--iterations", "5"]).exits(1);
+    assert!(!outcome.says("layer `changed` of execution `latency` regressed").stderr.contains("steady"));
+}
+
+fn a_file_that_is_no_baseline_is_refused(sandbox: &Sandbox) {
+    churn(sandbox, &LAYERS);
+    for file in ["absent.json", "k.cl", "recipe.json"] {
+        sandbox.run(&["--baseline", file]).exits(2).says(file);
+    }
+}
+
+/// The page as a browser has parsed it.
+fn dom(sandbox: &Sandbox, page: &str) -> String {
+    use std::os::unix::fs::MetadataExt;
+
+    let mut command = sandbox.command("chromium");
+    command.args("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking".split(' '));
+    command.args([
+        "--disable-component-update",
+        "--disable-sync",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--dump-dom",
+    ]);
+    let is_root = std::fs::metadata(sandbox.path(page)).unwrap().uid() == 0;
+    command
+        .args(is_root.then_some("--no-sandbox"))
+        .arg(format!("--user-data-dir={}", sandbox.path("browser").display()));
+    Outcome::of(command.arg(format!("file://{}", sandbox.path(page).display()))).succeeds().stdout
+}
+
+fn a_browser_shows_pages_with_names_as_text(sandbox: &Sandbox) {
+    churn(sandbox, &[("\"></title></svg><img planted>", 1), ("plain", 1)]);
+    sandbox.run(&["--html", "run.html", "--options", "-fmarker-count=me"]).succeeds();
+    sandbox.line("compare recipe.json profile.json --time-limit 0.2 --html compare.html").succeeds();
+    for page in ["run.html", "compare.html"] {
+        let dom = dom(sandbox, page);
+        assert!(dom.contains("&lt;img planted&gt;") && !dom.contains("<img") && !dom.contains("<script"), "{page}");
+        for part in ["Histogram of iteration times", "Timeline", "Layers", "loop 2050048", "r &lt; ROUNDS"] {
+            assert!(dom.contains(part), "{page} lacks {part:?}");
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! xrt-runner's command line, scripts, shards and merged reports.
+
+use kernmux_e2e::job::{TICK, launch, profile, recipe, with, zeros};
+use kernmux_e2e::{Sandbox, Trial, Value, json, trials};
+
+use crate::samples::{column, tick};
+
+const DOCUMENTS: &str = "--recipe recipe.json --profile profile.json";
+
+pub fn trials() -> Vec<Trial> {
+    trials![
+        xrt_runners_flags_select_and_override,
+        xrt_runners_lines_are_printed_to_the_letter,
+        xrt_runners_failures_all_exit_1,
+        the_artifact_folder_depends_on_the_form,
+        a_script_runs_every_job,
+        a_bad_job_costs_no_other_and_sets_the_exit_code,
+        waiting_for_a_turn_is_no_timeout,
+        a_broken_script_runs_nothing,
+        shards_cover_each_job_once_and_merge,
+        a_slurm_array_task_takes_its_shard,
+    ]
+}
+
+/// A job in its own folder, which passes if its recipe runs `want` times.
+fn job(sandbox: &Sandbox, id: &str, want: u32) -> Value {
+    let ticks = with(zeros("ticks", "i32", 1), json!({"validate": {"values": [want]}}));
+    let (recipe_file, profile_file) = (format!("{id}/recipe.json"), format!("{id}/profile.json"));
+    sandbox.write(&format!("{id}/k.cl"), TICK);
+    sandbox.write_json(&recipe_file, &recipe("k.cl", &[launch("tick", &[1], &[json!("ticks")])]));
+    sandbox.write_json(&profile_file, &profile(&[ticks], &[json!({"validate": true})]));
+    json!({"id": id, "recipe": recipe_file, "profile": profile_file, "dir": id})
+}
+
+fn keys(object: &Value) -> Vec<&str> {
+    object.as_object().unwrap().keys().map(String::as_str).collect()
+}
+
+fn xrt_runners_flags_select_and_override(sandbox: &Sandbox) {
+    tick(sandbox, json!({"validate": {"values": [7]}}), &[json!({"mode": "latency"}), json!({"mode": "validate"})]);
+    let report =
+        sandbox.line("--recipe recipe.json -p profile.json -r -i 7 -m validate --nopoll --nommap").succeeds().json();
+    assert_eq!(column(&report["executions"], "iterations"), json!([7]));
+    sandbox.line(&format!("{DOCUMENTS} --colour red -i 0 -m latency")).succeeds().says("--colour red");
+    sandbox.line("-help").succeeds().prints("--queue-limit");
+}
+
+fn xrt_runners_lines_are_printed_to_the_letter(sandbox: &Sandbox) {
+    tick(sandbox, json!({}), &[json!({"name": "timed", "mode": "latency"}), json!({"verbose": false})]);
+    let stdout = sandbox.line(&format!("{DOCUMENTS} --report report.json")).succeeds().stdout;
+    let elapsed = &sandbox.take_json("report.json")["executions"][0]["cpu"]["elapsed"];
+    assert_eq!(
+        stdout,
+        format!("Execution profile: timed\nElapsed time (us): {elapsed}\nAverage Latency (us): {elapsed}\n")
+    );
+}
+
+fn xrt_runners_failures_all_exit_1(sandbox: &Sandbox) {
+    tick(sandbox, json!({"validate": {"values": [2]}}), &[json!({"mode": "validate"})]);
+    sandbox.line(DOCUMENTS).exits(1).says("ticks");
+    sandbox.line("--recipe absent.json --profile profile.json").exits(1).says("absent.json");
+    sandbox.line("--recipe recipe.json").exits(1).says("--profile");
+    sandbox.line("--replay capture.bin").exits(1).says("not supported");
+}
+
+fn the_artifact_folder_depends_on_the_form(sandbox: &Sandbox) {
+    job(sandbox, "sub", 1);
+    sandbox.line("run sub/recipe.json sub/profile.json").succeeds();
+    sandbox.line("--recipe sub/recipe.json --profile sub/profile.json").exits(1).says("k.cl");
+    sandbox.line("--recipe sub/recipe.json --profile sub/profile.json --dir sub").succeeds();
+}
+
+fn a_script_runs_every_job(sandbox: &Sandbox) {
+    let jobs = [job(sandbox, "a", 2), with(job(sandbox, "b", 5), json!({"iterations": 5})), job(sandbox, "c", 2)];
+    sandbox.write_json("script.json", &json!({"jobs": jobs}));
+    for line in
+        ["--script script.json -i 2", "--script script.json -i 2 -t 1 -l 1", "run --script script.json --iterations 2"]
+    {
+        let report = sandbox.line(&format!("{line} --report -")).succeeds().json();
+        assert_eq!(keys(&report["jobs"]), ["a", "b", "c"]);
+        assert_eq!(report["jobs"]["b"]["validation"]["status"], "passed");
+        assert!(report["jobs"]["b"].get("system").is_none() && report["system"]["real"].is_f64());
+    }
+}
+
+fn a_bad_job_costs_no_other_and_sets_the_exit_code(sandbox: &Sandbox) {
+    let jobs = ["wrong", "lost", "wild", "good"].map(|id| job(sandbox, id, if id == "wrong" { 9 } else { 1 }));
+    sandbox.take("lost/k.cl");
+    sandbox.write("wild/k.cl", "kernel void tick(volatile global int *ticks) { ticks[100000] = 1; }");
+    for (bad, code) in [(1, 1), (2, 2), (3, 3)] {
+        sandbox.write_json("script.json", &json!({"jobs": ([&jobs[..bad], &jobs[3..]].concat())}));
+        let outcome = sandbox.line("run --script script.json --threads 2 --report -").exits(code);
+        let report = outcome.says("job `wrong`: buffer `ticks`").json();
+        assert_eq!(keys(&report["jobs"]), ["good", "wrong"]);
+        assert_eq!(report["errors"].as_object().map_or(0, |errors| errors.len()), bad - 1);
+    }
+    sandbox.line("--script script.json").exits(1).says("job `wild`: run 0 (kernel `tick`)").says("job `lost`");
+}
+
+fn waiting_for_a_turn_is_no_timeout(sandbox: &Sandbox) {
+    let jobs = ["endless", "also", "good"].map(|id| job(sandbox, id, 1));
+    for id in ["endless", "also"] {
+        sandbox.write(&format!("{id}/k.cl"), "kernel void tick(volatile global int *ticks) { while (!*ticks) {} }");
+    }
+    sandbox.line("run good/recipe.json good/profile.json").succeeds();
+    sandbox.write_json("script.json", &json!({"jobs": jobs}));
+    let report = sandbox.line("run --script script.json --queue-limit 1 --timeout 2 --report -").exits(3).json();
+    assert_eq!((keys(&report["jobs"]), keys(&report["errors"])), (vec!["good"], vec!["also", "endless"]));
+}
+
+fn a_broken_script_runs_nothing(sandbox: &Sandbox) {
+    let good = job(sandbox, "a", 1);
+    for (jobs, cause) in [
+        (json!([good, good]), "the id `a`"),
+        (json!([with(good.clone(), json!({"mode": "sideways"}))]), "sideways"),
+        (json!([with(good.clone(), json!({"iteratons": 2}))]), "iterations"),
+        (json!([]), "empty"),
+    ] {
+        sandbox.write_json("script.json", &json!({"jobs": jobs}));
+        sandbox.line("run --script script.json").exits(2).says("script.json").says(cause);
+        sandbox.line("check script.json").exits(2).says(cause);
+    }
+}
+
+fn shards_cover_each_job_once_and_merge(sandbox: &Sandbox) {
+    let jobs = [("a", 1), ("b", 9), ("c", 1)].map(|(id, want)| job(sandbox, id, want));
+    sandbox.write_json("script.json", &json!({"jobs": jobs}));
+    for (index, code) in [0, 1, 0, 0].into_iter().enumerate() {
+        sandbox.line(&format!("run --script script.json --shard {index}/4 --report {index}.json")).exits(code);
+    }
+    sandbox.line("run --script script.json --shard 4/4").exits(2);
+    let merged = sandbox.line("merge 3.json 2.json 1.json 0.json").exits(1).says("`b`").json();
+    assert_eq!(keys(&merged["jobs"]), ["a", "b", "c"]);
+    sandbox.line("merge 0.json 2.json 3.json").exits(2).says("[1]");
+    sandbox.line("merge 0.json 2.json 3.json --partial -o merged.json").succeeds();
+    assert_eq!(sandbox.take_json("merged.json")["missing_shards"], json!([1]));
+    sandbox.line("merge script.json").exits(2).says("script.json");
+}
+
+fn a_slurm_array_task_takes_its_shard(sandbox: &Sandbox) {
+    sandbox.write_json("script.json", &json!({"jobs": (["a", "b", "c"].map(|id| job(sandbox, id, 1)))}));
+    for (name, value) in [("ID", "2"), ("MIN", "1"), ("MAX", "2"), ("STEP", "1"), ("COUNT", "2")] {
+        sandbox.set_env(&format!("SLURM_ARRAY_TASK_{name}"), value);
+    }
+    assert_eq!(keys(&sandbox.line("run --script script.json --report -").succeeds().json()["jobs"]), ["b"]);
+    sandbox.line("run --script script.json --shard 0/1").succeeds().prints("3 of 3");
+}

@@ -1,0 +1,124 @@
+//! Kernels and plugins that fault or hang, and commands that are interrupted.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Stdio};
+
+use kernmux_e2e::job::{TICK, filled, launch, with, zeros};
+use kernmux_e2e::{Outcome, Sandbox, Trial, install, json, needs, trials};
+
+use crate::samples::{column, tick};
+
+pub fn trials() -> Vec<Trial> {
+    let mut all = trials![
+        a_fault_names_the_run_the_kernel_and_the_cause,
+        an_overrun_names_the_buffer,
+        a_timeout_names_the_kernel,
+        an_interruption_names_the_kernel_and_keeps_the_old_report,
+        a_kill_takes_the_compiler_with_it,
+        a_plugin_that_crashes_or_hangs_on_load_is_one_row,
+    ];
+    all.extend(needs::program("script").gate(trials![a_terminal_gets_a_progress_bar]));
+    all
+}
+
+/// A job whose second run is `second`, between two sound ones.
+fn job_around(sandbox: &Sandbox, body: &str, value: u64) {
+    let source = format!("{TICK}kernel void wild(volatile global ulong *data) {{ {body} }}");
+    let sound = launch("tick", &[1], &[json!("ticks")]);
+    let runs = [sound.clone(), with(launch("wild", &[1], &[json!("data")]), json!({"name": "second"})), sound];
+    sandbox.job(&source, &runs, &[zeros("ticks", "i32", 1), filled("data", "u64", [value])], &[]);
+}
+
+fn a_fault_names_the_run_the_kernel_and_the_cause(sandbox: &Sandbox) {
+    job_around(sandbox, "*(volatile global int *)*data = 1;", 64);
+    sandbox.run(&[]).exits(3).says("run 1 `second` (kernel `wild`)").says("0x40").says("null pointer");
+    sandbox.line("--recipe recipe.json --profile profile.json").exits(1).says("wild");
+    sandbox.line("compare recipe.json profile.json").exits(3).says("`second` of A");
+}
+
+fn an_overrun_names_the_buffer(sandbox: &Sandbox) {
+    job_around(sandbox, "data[*data] = 1;", 1001);
+    sandbox.run(&[]).exits(3).says("8000 bytes past the end of buffer `data`");
+}
+
+fn a_timeout_names_the_kernel(sandbox: &Sandbox) {
+    job_around(sandbox, "while (*data == 0) {}", 1);
+    sandbox.run(&["--timeout", "500"]).succeeds();
+    job_around(sandbox, "while (*data == 0) {}", 0);
+    sandbox.run(&["--timeout", "2"]).exits(3).says("`second` (kernel `wild`): timed out after 2 s");
+}
+
+/// Starts the job, and waits for the first line on its stdout.
+fn start(sandbox: &Sandbox, flags: &[&str]) -> Child {
+    let mut command = sandbox.command(install::kernmux());
+    command.args(["run", "recipe.json", "profile.json"]).args(flags).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    assert!(BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap() > 0);
+    child
+}
+
+/// Signals the command. Its pipes close only when every process that it started has ended too.
+fn signal(sandbox: &Sandbox, mut child: Child, number: i32) -> String {
+    Outcome::of(sandbox.command("sh").args(["-c", &format!("kill -{number} {}", child.id())])).succeeds();
+    let mut stderr = String::new();
+    child.stderr.take().unwrap().read_to_string(&mut stderr).unwrap();
+    assert_eq!(child.wait_with_output().unwrap().status.signal(), Some(number), "{stderr}");
+    stderr
+}
+
+fn an_interruption_names_the_kernel_and_keeps_the_old_report(sandbox: &Sandbox) {
+    tick(sandbox, json!({}), &[json!({}), json!({})]);
+    sandbox.write("k.cl", "kernel void tick(volatile global int *ticks) { ++*ticks; while (*ticks > 1) {} }");
+    sandbox.write("report.json", "old");
+    let child = start(sandbox, &["--report", "report.json", "--timeout", "300"]);
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    assert!(signal(sandbox, child, 15).contains("interrupted by SIGTERM in run 0 (kernel `tick`)"));
+    assert_eq!(sandbox.take("report.json"), b"old");
+}
+
+fn a_kill_takes_the_compiler_with_it(sandbox: &Sandbox) {
+    use std::os::unix::fs::PermissionsExt;
+
+    tick(sandbox, json!({}), &[]);
+    // A compiler that writes its process id to the worker's stdout, and then takes minutes.
+    let script = "#!/bin/sh\necho $$ > compiler.pid\necho started > /proc/$PPID/fd/1\nexec sleep 300\n";
+    let slow = sandbox.write("slow", script.replace("compiler.pid", &format!("'{}'", sandbox.path("pid").display())));
+    fs::set_permissions(&slow, fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.set_env("KERNMUX_CODEGEN", &slow);
+    signal(sandbox, start(sandbox, &[]), 9);
+    let stat = format!("/proc/{}/stat", String::from_utf8(sandbox.take("pid")).unwrap().trim());
+    let is_gone = || !fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z"));
+    assert!((0..500).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        is_gone()
+    }));
+}
+
+fn a_plugin_that_crashes_or_hangs_on_load_is_one_row(sandbox: &Sandbox) {
+    for (name, body) in [("crash", "*(volatile int *)8 = 1;"), ("hang", "for (;;) pause();")] {
+        let source = format!("#include <unistd.h>\n__attribute__((constructor)) static void load(void) {{ {body} }}");
+        sandbox.write("plugins/plugin.c", source);
+        let library = format!("plugins/lib{name}.so");
+        Outcome::of(sandbox.command("cc").args(["-shared", "-fPIC", "plugins/plugin.c", "-o", &library])).succeeds();
+    }
+    sandbox.set_env("KERNMUX_PLUGIN_PATH", sandbox.path("plugins"));
+    let listing = sandbox.line("devices --json").succeeds().json();
+    let errors = column(&listing["plugins"], "error");
+    assert!(
+        errors[0].as_str().unwrap().contains("SIGSEGV") && errors[1].as_str().unwrap().contains("timed out"),
+        "{errors}"
+    );
+    assert!(column(&listing["devices"], "backend").as_array().unwrap().contains(&json!("cpu")));
+    tick(sandbox, json!({}), &[]);
+    sandbox.run(&[]).succeeds();
+}
+
+fn a_terminal_gets_a_progress_bar(sandbox: &Sandbox) {
+    tick(sandbox, json!({}), &[json!({"name": "slow", "iterations": 10, "iteration": {"sleep": 60}})]);
+    assert_eq!(sandbox.run(&[]).succeeds().stderr, "");
+    let line = format!("'{}' run recipe.json profile.json", install::kernmux().display());
+    sandbox.set_env("TERM", "xterm");
+    Outcome::of(sandbox.command("script").args(["-qec", &line, "/dev/null"])).succeeds().prints("slow [").prints("/10");
+}
