@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::measure::Tally;
+use super::tally::Tally;
 use super::{Job, clock};
 use crate::Result;
 use crate::document::{Iteration, Mode};

@@ -117,7 +117,10 @@ impl Call {
             Value::Text(text) => [text.as_bytes(), &[0]].concat(),
             _ => match launches::plain_argument(value, None, false)? {
                 Argument::Value { bytes, .. } => bytes,
-                Argument::Null => return Ok(self.set(index, ArgumentKind::NULL, std::ptr::null_mut(), 0)),
+                Argument::Null => {
+                    self.set(index, ArgumentKind::NULL, std::ptr::null_mut(), 0);
+                    return Ok(());
+                }
                 _ => refuse!("a CPU function takes no local memory and no sampler"),
             },
         };

@@ -8,6 +8,7 @@ use kernmux_runtime::{Buffer, CommandBuffer, Update};
 use super::clock;
 use super::functions::Call;
 use super::memory::Store;
+use super::route::Move;
 use crate::{Error, Result};
 
 pub(super) struct Instance {
@@ -38,7 +39,7 @@ pub(super) enum Work {
         rebinds: Vec<Update>,
     },
     Move {
-        buffer: usize,
+        hop: Move,
         from: Store,
         to: Store,
         staging: Vec<u8>,

@@ -22,7 +22,7 @@ impl Store {
         Ok(Self::Buffer(match (buffer.image, executable) {
             (Some((desc, _)), _) => {
                 let image = Self::Image(device.create_image(&desc)?);
-                return image.overwrite(|bytes| Ok(bytes.fill(0))).map(|()| image);
+                return image.write(&staging(size)?).map(|()| image);
             }
             _ if buffer.shared => device.create_shared_buffer(size)?,
             (_, Some(executable)) if buffer.kind == BufferKind::Debug && executable.device() == device => {

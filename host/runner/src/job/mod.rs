@@ -1,6 +1,7 @@
 //! A job: a plan made ready on its devices, and run.
 
 mod clock;
+mod counting;
 mod devices;
 mod engine;
 mod execute;
@@ -12,6 +13,7 @@ mod memory;
 pub(crate) mod programs;
 mod route;
 mod setup;
+mod tally;
 mod timeline;
 mod validate;
 

@@ -16,6 +16,8 @@ pub(super) struct Move {
     pub buffer: usize,
     pub from: usize,
     pub to: usize,
+    /// The run whose result it carries.
+    pub writer: usize,
 }
 
 /// The same moves serve every iteration, because what the host writes goes to every copy.
@@ -43,9 +45,12 @@ impl Route {
                 run.buffers.iter().filter_map(|&(buffer, _)| run.site.or(sites[buffer].first().copied())).collect()
             })
             .collect();
-        let mut current = sites.clone();
-        let mut pass =
-            || runs.iter().zip(&used).map(|(run, used)| moves_for(run, used, &mut current)).collect::<Vec<_>>();
+        let (mut current, mut writers) = (sites.clone(), vec![0; homes.len()]);
+        let mut pass = || {
+            (0..runs.len())
+                .map(|at| moves_for(at, &runs[at], &used[at], &mut current, &mut writers))
+                .collect::<Vec<_>>()
+        };
         pass();
         let moves = pass();
         let ordered = |(all, current): (&BTreeSet<_>, &BTreeSet<_>)| {
@@ -55,16 +60,23 @@ impl Route {
     }
 }
 
-/// `current` holds the sites at which each buffer is up to date.
-fn moves_for(run: &Access, used: &[usize], current: &mut [BTreeSet<usize>]) -> Vec<Move> {
+/// `current` holds the sites at which each buffer is up to date, and `writers` the run that wrote it last.
+fn moves_for(
+    at: usize,
+    run: &Access,
+    used: &[usize],
+    current: &mut [BTreeSet<usize>],
+    writers: &mut [usize],
+) -> Vec<Move> {
     let mut moves = Vec::new();
     for (&(buffer, writes), &to) in run.buffers.iter().zip(used) {
         let current = &mut current[buffer];
         if let Some(&from) = current.first().filter(|_| !current.contains(&to)) {
-            moves.push(Move { buffer, from, to });
+            moves.push(Move { buffer, from, to, writer: writers[buffer] });
         }
         if writes {
             current.clear();
+            writers[buffer] = at;
         }
         current.insert(to);
     }
@@ -83,7 +95,7 @@ mod tests {
         let run = |site, buffers: &[_]| Access { site: Some(site), buffers: buffers.to_vec() };
         let route =
             Route::new(&[run(0, &[(0, false), (1, true)]), run(1, &[(0, false), (1, false), (2, true)])], &[0; 3]);
-        assert_eq!(route.moves, [vec![], vec![Move { buffer: 1, from: 0, to: 1 }]]);
+        assert_eq!(route.moves, [vec![], vec![Move { buffer: 1, from: 0, to: 1, writer: 0 }]]);
         assert_eq!(route.sites, [vec![0, 1], vec![0, 1], vec![1]]);
     }
 

@@ -119,26 +119,11 @@ impl Timeline {
         }
     }
 
-    /// A worker's block of the `groups` work-groups of `run`. Markers are counted for whole runs, so a block's share
-    /// of them is that of its work-groups.
-    pub fn block(
-        &mut self,
-        run: usize,
-        block: &abi::Event,
-        groups: u64,
-        span: Range<u64>,
-        markers: Option<&Range<u64>>,
-    ) {
-        let own = block.first_group..block.first_group + block.groups;
-        let share = |all: &Range<u64>| {
-            let at = |group: u64| {
-                all.start + (u128::from(all.end - all.start) * u128::from(group) / u128::from(groups.max(1))) as u64
-            };
-            at(own.start)..at(own.end)
-        };
-        let (event, markers) =
-            (self.event(EventKind::Backend, run as u32, Track::Worker(block.worker), span), markers.map(share));
-        self.add(Event { run: Some(run as u32), amount: Some(block.groups), groups: Some(own), markers, ..event });
+    /// A worker's block of the work-groups of `run`.
+    pub fn block(&mut self, run: usize, block: &abi::Event, span: Range<u64>, markers: Option<Range<u64>>) {
+        let event = self.event(EventKind::Backend, run as u32, Track::Worker(block.worker), span);
+        let groups = Some(block.first_group..block.first_group + block.groups);
+        self.add(Event { run: Some(run as u32), amount: Some(block.groups), groups, markers, ..event });
     }
 
     /// Events that a backend had no room for.

@@ -85,7 +85,10 @@ impl Validator {
                     (&found.expect("each device that a check names is prepared").1, position)
                 }
             };
-            holder.read(other, |want| Ok(comparison.feed(got, &want[check.range.clone()])))
+            holder.read(other, |want| {
+                comparison.feed(got, &want[check.range.clone()]);
+                Ok(())
+            })
         })
     }
 
@@ -129,7 +132,10 @@ pub(super) fn differences(own: &Engine, other: &Engine) -> Result<Vec<Failure>> 
                 (first, second) if first != second => {
                     refuse!("`{}` has {first} bytes in one job and {second} in the other", buffer.name)
                 }
-                _ => Ok(comparison.feed(got, want)),
+                _ => {
+                    comparison.feed(got, want);
+                    Ok(())
+                }
             })
         })?;
         failures.extend(comparison.failure(&buffer.name, "compare", 0));

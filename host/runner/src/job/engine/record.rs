@@ -30,7 +30,7 @@ impl Engine {
                 if let (Some(from), Some(to)) =
                     (memory[hop.buffer].on(hop.from).cloned(), memory[hop.buffer].on(hop.to).cloned())
                 {
-                    instance.steps.push(step(Work::Move { buffer: hop.buffer, from, to, staging: Vec::new() }));
+                    instance.steps.push(step(Work::Move { hop: *hop, from, to, staging: Vec::new() }));
                 }
             }
             match self.programs.of(run) {

@@ -3,14 +3,16 @@
 //! This runs twice: with no artifacts, to check the documents, and with them, to prepare a job. The first time, what
 //! depends on a file is left out.
 
+mod check;
+mod init;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Buffer;
 use crate::data::npy::{self, Array};
-use crate::data::random::{Random, seed_of};
-use crate::data::{Content, Dtype, Fill, Number, Pattern, Tolerance};
-use crate::document::{Binding, Init, Pointer, Validate};
+use crate::data::{Content, Dtype, Fill, Number, Tolerance};
+use crate::document::{Binding, Init};
 use crate::error::refuse;
 use crate::json::Remarks;
 use crate::{Artifacts, Result, limits, spelling};
@@ -167,56 +169,6 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn fill(
-        &mut self,
-        init: &Init,
-        name: &str,
-        size: Option<u64>,
-        dtype: Dtype,
-        data: Option<Content>,
-    ) -> Result<Option<Fill>> {
-        let ways = [
-            ("file", init.file.is_some()),
-            ("stride", init.stride.is_some()),
-            ("random", init.random),
-            ("values", init.values.is_some()),
-            ("pattern", init.pattern.is_some()),
-        ];
-        let way = self.first_of(&ways);
-        let strays = [
-            ("skip", "file", init.skip > 0),
-            ("value", "stride", init.value.is_some()),
-            ("seed", "random", init.seed.is_some()),
-            ("min", "random", init.min.is_some()),
-            ("max", "random", init.max.is_some()),
-        ];
-        for (key, owner, _) in strays.into_iter().filter(|&(_, owner, given)| given && way != Some(owner)) {
-            self.warn(format_args!("`{key}` is ignored without `{owner}`"));
-        }
-        if init.debug {
-            self.warn("`debug` is ignored; `--save NAME=FILE` writes a buffer to a file");
-        }
-        let typed = matches!(way, Some("random" | "values"));
-        let range = byte_range(init.begin, init.end, size, if typed { dtype } else { Dtype::U8 })?;
-        let pattern = match (way, init) {
-            (Some("file"), _) => data.map(Pattern::File),
-            (_, Init { stride: Some(step), value, .. }) => Some(stride(*step, *value)?),
-            (Some("random"), _) => Some(Pattern::Random(Random::new(
-                init.seed.unwrap_or_else(|| seed_of(name)),
-                dtype,
-                init.min,
-                init.max,
-            )?)),
-            (_, Init { values: Some(values), .. }) => Some(Pattern::Values(listed(values, dtype, &range)?)),
-            (_, Init { pattern: Some(text), .. }) if !text.is_empty() => {
-                Some(Pattern::Values(Content::memory(text.as_bytes())))
-            }
-            _ if !init.pointers.is_empty() => None,
-            _ => refuse!("`init` needs one of `file`, `stride`, `random`, `values` and `pointers`"),
-        };
-        Ok(pattern.map(|pattern| Fill { range, pattern }))
-    }
-
     /// The first of several exclusive keys that is given. As in XRT, it wins.
     fn first_of(&mut self, keys: &[(&'static str, bool)]) -> Option<&'static str> {
         let mut given = keys.iter().filter(|(_, given)| *given).map(|(key, _)| *key);
@@ -233,110 +185,6 @@ impl Reader<'_, '_> {
             }
             position => Ok(position.copied()),
         }
-    }
-
-    fn link(&self, pointer: &Pointer, holder: usize, all: &[Contents]) -> Result<Option<Link>> {
-        let &Pointer { at, ref name, offset } = pointer;
-        if let Some(size) = all[holder].size.filter(|&size| at.saturating_add(8) > size) {
-            refuse!("an 8-byte address at byte {at} overruns the buffer's {size} bytes");
-        }
-        let Some(buffer) = self.position(name)? else { return Ok(None) };
-        if !self.buffers[buffer].shared {
-            refuse!(
-                "only a shared buffer has an address to store; give `{name}` `\"memory\": \"shared\"` in the recipe"
-            );
-        }
-        match all[buffer].size {
-            Some(size) if offset > size => refuse!("`offset` {offset} is beyond the {size} bytes of `{name}`"),
-            None if self.artifacts.is_some() => refuse!("`{name}` has no size and no binding"),
-            _ => Ok(Some(Link { at: at as usize, buffer, offset })),
-        }
-    }
-
-    /// The check, and the buffer's type, which the reference may give.
-    fn check(
-        &mut self,
-        written: &Validate,
-        position: usize,
-        all: &[Contents],
-    ) -> Result<(Option<Check>, Option<Dtype>)> {
-        let Contents { size, mut dtype, .. } = all[position];
-        let &Validate { atol, rtol, ulp, max_mismatches, begin, .. } = written;
-        if !(atol >= 0.0 && rtol >= 0.0) {
-            refuse!("`atol` and `rtol` must not be negative, and they are {atol} and {rtol}");
-        }
-        let ways = [
-            ("name", written.name.is_some()),
-            ("file", written.file.is_some()),
-            ("values", written.values.is_some()),
-            ("device", written.device.is_some()),
-        ];
-        self.first_of(&ways);
-        let end = written.end.or((written.size > 0).then(|| begin.saturating_add(written.size)));
-        let range = byte_range(begin, end, size, Dtype::U8)?;
-        let reference = match written {
-            Validate { name: Some(name), .. } => self.other_buffer(name, position, &range, all, &mut dtype)?,
-            Validate { file: Some(file), .. } => self.golden(file, written, &range, &mut dtype)?,
-            // The type may yet come from an array.
-            Validate { values: Some(_), .. } if dtype.is_none() && self.artifacts.is_none() => None,
-            Validate { values: Some(values), .. } => {
-                Some(Reference::Content(listed(values, dtype.unwrap_or(Dtype::U8), &range)?))
-            }
-            Validate { device: Some(device), .. } => Some(Reference::Device(device.clone())),
-            _ => refuse!("`validate` needs one of `name`, `file`, `values` and `device`"),
-        };
-        byte_range(begin, end, size, dtype.unwrap_or(Dtype::U8))?;
-        if range.is_empty() {
-            refuse!("the range from `begin` {begin} to `end` {} is empty, so nothing would be checked", range.end);
-        }
-        if self.artifacts.is_some() && dtype.is_none() && (atol > 0.0 || rtol > 0.0 || ulp > 0) {
-            self.warn("the tolerance applies to single bytes, because the binding has no `dtype`");
-        }
-        let tolerance = Tolerance { atol, rtol, ulp, max_mismatches };
-        Ok((reference.map(|reference| Check { range, tolerance, reference }), dtype))
-    }
-
-    fn other_buffer(
-        &mut self,
-        name: &str,
-        position: usize,
-        range: &Range<usize>,
-        all: &[Contents],
-        dtype: &mut Option<Dtype>,
-    ) -> Result<Option<Reference>> {
-        let Some(other) = self.position(name)? else { return Ok(None) };
-        if other == position {
-            self.warn(format_args!("`{name}` is compared with itself, which always passes"));
-        }
-        match (all[other].size, all[position].size) {
-            (Some(size), Some(_)) if size < range.end as u64 => {
-                refuse!("`{name}` has {size} bytes, and the comparison goes up to byte {}", range.end)
-            }
-            (None, _) if self.artifacts.is_some() => refuse!("`{name}` has no size and no binding"),
-            _ => {}
-        }
-        let fits =
-            |element: &Dtype| range.start.is_multiple_of(element.size()) && range.end.is_multiple_of(element.size());
-        *dtype = dtype.or(all[other].dtype.filter(fits));
-        Ok(Some(Reference::Buffer(other)))
-    }
-
-    fn golden(
-        &mut self,
-        file: &str,
-        written: &Validate,
-        range: &Range<usize>,
-        dtype: &mut Option<Dtype>,
-    ) -> Result<Option<Reference>> {
-        let Some(data) = self.data(file, written.skip, dtype)? else { return Ok(None) };
-        let (has, needs) = (data.len(), range.len() as u64);
-        if has < needs {
-            refuse!("{file} has {has} bytes of data after `skip`, and {needs} are to be checked");
-        }
-        if has > needs && written.begin == 0 && written.end.is_none() {
-            self.warn(format_args!("{file} has {has} bytes of data, and only the buffer's {needs} are checked"));
-        }
-        Ok(Some(Reference::Content(data.take(needs))))
     }
 }
 
@@ -386,17 +234,6 @@ fn byte_range(begin: u64, end: Option<u64>, size: Option<u64>, dtype: Dtype) -> 
         refuse!("`begin` and `end` are bytes, and {begin} to {end} splits an element of {dtype}");
     }
     Ok(begin as usize..end as usize)
-}
-
-fn stride(step: u64, value: Option<Number>) -> Result<Pattern> {
-    match value.map(|value| (value, value.whole())) {
-        _ if step == 0 => refuse!("`stride` must be at least 1"),
-        None => refuse!("`stride` needs a `value`"),
-        Some((_, Some(whole))) if (i64::MIN.into()..=u64::MAX.into()).contains(&whole) => {
-            Ok(Pattern::Stride { step, value: whole as u64 })
-        }
-        Some((value, _)) => refuse!("`value` {value} is not a whole number of up to 64 bits; `values` takes floats"),
-    }
 }
 
 fn listed(values: &[Number], dtype: Dtype, range: &Range<usize>) -> Result<Content> {
