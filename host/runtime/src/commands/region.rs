@@ -119,3 +119,34 @@ impl Rows {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn strides() -> impl Strategy<Value = Strides> {
+        (0..30u64, 0..12u64, 0..40u64).prop_map(|(offset, row, slice)| Strides { offset, row, slice })
+    }
+
+    fn bytes(strides: Strides, extent: Extent) -> HashSet<u64> {
+        strides.starts(extent).flat_map(|start| start..start + extent[0]).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn accepted_regions_agree_with_their_sets_of_bytes(source in strides(), destination in strides(), extent in [1..4u64, 1..4u64, 1..3u64]) {
+            let (read, written) = (bytes(source, extent), bytes(destination, extent));
+            if source.check(extent, 80).is_ok() && destination.check(extent, 80).is_ok() {
+                prop_assert_eq!(read.len() as u64, extent.iter().product::<u64>());
+                prop_assert!(read.iter().all(|&byte| byte < 80));
+                prop_assert_eq!(Rows { source, destination, extent }.overlap(0, 0), !read.is_disjoint(&written));
+            }
+        }
+    }
+}

@@ -107,3 +107,56 @@ pub(crate) fn grouped<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: 
     }
     groups
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn buffer(allocation: usize, offset: u64, size: u64) -> Known<'static> {
+        Known::Buffer(Placement { allocation, offset, size, shared: false })
+    }
+
+    fn facts(arguments: &[Known], alignment: u64) -> Vec<(u64, bool)> {
+        let pick = |fact| match fact {
+            ArgumentFact::Buffer { alignment, exclusive, .. } => (alignment, exclusive),
+            other => panic!("{other:?}"),
+        };
+        shape("k", &WorkRange::ONE, arguments, alignment).arguments.into_iter().map(pick).collect()
+    }
+
+    #[test]
+    fn only_overlapping_bytes_alias() {
+        let arguments = [buffer(1, 0, 12), buffer(1, 12, 5), buffer(1, 16, 4), buffer(2, 128, 4)];
+        assert_eq!(facts(&arguments, 64), [(64, true), (4, false), (16, false), (64, true)]);
+    }
+
+    #[test]
+    fn shared_memory_is_never_exclusive() {
+        assert_eq!(
+            facts(&[Known::Buffer(Placement { size: 4, shared: true, ..Placement::default() })], 8),
+            [(8, false)]
+        );
+    }
+
+    fn launches() -> impl Strategy<Value = Vec<Shape>> {
+        let launch = ("[ab]", 1..4u64, 1..7u64, 0..3u8, 0..5u64).prop_map(|(kernel, groups, local, value, offset)| {
+            let range = WorkRange::new(&[groups * local], &[local], &[]).unwrap();
+            shape(&kernel, &range, &[Known::Value(&[value]), buffer(1, 0, 2), buffer(1, offset, 8)], 64)
+        });
+        prop::collection::vec(launch, 0..40)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn few_shapes_admit_every_launch(launches in launches()) {
+            let shapes = condense(launches.clone());
+            prop_assert!(launches.iter().all(|launch| shapes.iter().any(|shape| shape.admits(launch))));
+            prop_assert!(grouped(&shapes, |shape| &shape.kernel).iter().all(|own| own.len() <= BATCH_VARIANTS));
+            prop_assert!(launches.len() > BATCH_VARIANTS || shapes.iter().all(|shape| launches.contains(shape)));
+        }
+    }
+}

@@ -180,3 +180,34 @@ unsafe extern "C" fn log(level: u32, source: Bytes, message: Bytes) {
     // A logger that panics, as printing to a closed pipe does, must not unwind into the plugin.
     std::panic::catch_unwind(|| log::log!(target: &source, level, "{message}")).ok();
 }
+
+#[cfg(test)]
+mod tests {
+    use abi_stable::StableAbi;
+    use abi_stable::type_layout::TypeLayout;
+
+    use super::*;
+
+    /// [`kernmux_abi::CompilerV1`] as a plugin from a changed SDK would have it.
+    #[repr(C)]
+    #[derive(StableAbi)]
+    struct CompilerV1 {
+        list_compilers: Option<unsafe extern "C" fn(out: kernmux_abi::Sink) -> kernmux_abi::Status>,
+    }
+
+    extern "C" fn changed_layouts(id: InterfaceId) -> *const TypeLayout {
+        if id == InterfaceId::COMPILER_V1 {
+            CompilerV1::LAYOUT
+        } else {
+            id.layout().map_or(std::ptr::null(), |own| own)
+        }
+    }
+
+    #[test]
+    fn changed_table_is_refused_by_name() {
+        let layouts = Layouts(Some(changed_layouts));
+        assert_eq!(layouts.check(InterfaceId::RUNTIME_V1), Ok(()));
+        let message = layouts.check(InterfaceId::COMPILER_V1).unwrap_err().to_string();
+        assert!(message.starts_with("its CompilerV1 has another layout"), "{message}");
+    }
+}
