@@ -68,7 +68,7 @@ fn erase_line() -> &'static str {
 /// A bar that draws only on a terminal, and only when told to: it has no thread, which would disturb timings and forks.
 pub fn progress_bar(label: &str, length: u64) -> ProgressBar {
     let style =
-        ProgressStyle::with_template("{prefix:.20} [{wide_bar}] {pos}/{len}, {eta} left").expect("a valid template");
+        ProgressStyle::with_template("{prefix} [{wide_bar}] {pos}/{len}, {eta} left").expect("a valid template");
     ProgressBar::new(length).with_style(style.progress_chars("=> ")).with_prefix(label.to_owned())
 }
 

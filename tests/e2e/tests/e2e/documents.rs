@@ -63,7 +63,7 @@ fn impossible_bindings_and_executions_name_their_key(sandbox: &Sandbox) {
         (json!({"init": {"stride": 1, "value": 1, "end": 5}}), json!({}), "end"),
         (json!({"init": {"file": "absent.bin"}}), json!({}), "absent.bin"),
         (json!({"init": {"file": "short.npy"}}), json!({}), "short.npy"),
-        (json!({"count": (1u64 << 62) + 1}), json!({}), "count"),
+        (json!({"count": (1u64 << 62) + 1}), json!({}), "4611686018427387905 elements"),
         (json!({}), json!({"iterations": -1}), "iterations"),
         (json!({}), json!({"mode": "throughput", "depth": 0}), "depth"),
     ] {
