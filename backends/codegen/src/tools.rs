@@ -1,8 +1,6 @@
 //! Finds and runs LLVM's programs. Data goes through pipes and memory, so a compilation writes no file.
 
-use std::fs::File;
 use std::io::Write;
-use std::os::fd::{AsRawFd, FromRawFd};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
@@ -70,37 +68,6 @@ impl Drop for Running {
     }
 }
 
-/// A file in memory, which programs started while it exists can open by its path.
-pub struct MemoryFile(File);
-
-impl MemoryFile {
-    pub fn new(contents: &[u8]) -> Result<MemoryFile> {
-        // SAFETY: the name is a C string.
-        let descriptor = unsafe { libc::memfd_create(c"kernmux".as_ptr(), 0) };
-        if descriptor < 0 {
-            return Err(system_error(std::io::Error::last_os_error()));
-        }
-        // SAFETY: the descriptor is new, and nothing else owns it.
-        let mut file = unsafe { File::from_raw_fd(descriptor) };
-        file.write_all(contents).map_err(system_error)?;
-        Ok(MemoryFile(file))
-    }
-
-    pub fn path(&self) -> PathBuf {
-        format!("/proc/self/fd/{}", self.0.as_raw_fd()).into()
-    }
-
-    pub fn read(&self) -> Result<Vec<u8>> {
-        std::fs::read(self.path()).map_err(system_error)
-    }
-}
-
-/// Has the system end this process if its parent dies first.
-pub fn end_with_parent() {
-    // SAFETY: this option takes a signal number and touches no memory.
-    unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
-}
-
-fn system_error(cause: std::io::Error) -> Error {
+pub fn system_error(cause: std::io::Error) -> Error {
     Error::failed(format!("the kernel compiler cannot exchange data with its tools: {cause}"))
 }

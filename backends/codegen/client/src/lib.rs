@@ -6,9 +6,11 @@ pub mod catalog;
 pub mod cpu_binary;
 pub mod cpu_machine;
 pub mod image;
+mod memory_file;
 pub mod print;
 mod process;
 pub mod protocol;
 pub mod ptx_binary;
 
+pub use memory_file::MemoryFile;
 pub use process::{compile, fingerprint, program};

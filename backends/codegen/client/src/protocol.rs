@@ -1,6 +1,9 @@
-//! What a plugin and `kernmux-codegen` say to each other: one message on its stdin, and one on its stdout.
+//! What a plugin and `kernmux-codegen` say to each other: requests on its stdin, and an answer to each on its stdout.
+//! It ends, even in the middle of a compilation, when its stdin is closed.
 //!
 //! A message is a line that names the release, then parts that each start with their length. The first part is JSON.
+
+use std::io::{self, BufRead, Read};
 
 use kernmux_sdk::json::{CompileReport, CompileRequest};
 use kernmux_sdk::{Compiled, Error, Result, Status};
@@ -9,8 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::cpu_binary;
 
-/// The argument that makes `kernmux-codegen` answer a request.
+/// The argument that makes `kernmux-codegen` answer requests.
 pub const SERVE_FLAG: &str = "--serve";
+
+const LONGEST_FIRST_LINE: u64 = 80;
 
 /// What the two sides must agree on.
 pub fn release() -> String {
@@ -28,9 +33,9 @@ pub fn encode_request(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Vec<
     encode(request, inputs)
 }
 
-/// The request and inputs in `message`.
-pub fn decode_request(message: &[u8]) -> Result<(CompileRequest, Vec<&[u8]>)> {
-    decode(message)
+/// The next request, and its inputs.
+pub fn read_request(from: &mut impl BufRead) -> Result<(CompileRequest, Vec<Vec<u8>>)> {
+    read(from)
 }
 
 /// The message that answers a request.
@@ -41,9 +46,9 @@ pub fn encode_reply(outcome: Result<Compiled>) -> Result<Vec<u8>> {
     }
 }
 
-/// The outcome in `message`. The outer error means that it is not an answer of this release.
-pub fn decode_reply(message: &[u8]) -> Result<Result<Compiled>> {
-    Ok(match decode(message)? {
+/// The next outcome. The outer error means that what came is not an answer of this release.
+pub fn read_reply(from: &mut impl BufRead) -> Result<Result<Compiled>> {
+    Ok(match read(from)? {
         (Reply::Done(report), parts) => Ok(Compiled { output: parts.concat(), report: *report }),
         (Reply::Failed { status, message }, _) => Err(Error { status: Status(status), message }),
     })
@@ -60,23 +65,29 @@ fn encode(head: &impl Serialize, parts: &[&[u8]]) -> Result<Vec<u8>> {
     Ok(message)
 }
 
-fn decode<T: DeserializeOwned>(message: &[u8]) -> Result<(T, Vec<&[u8]>)> {
-    let ours = release();
-    let first_line = message.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    if first_line != ours.as_bytes() {
-        let theirs = String::from_utf8_lossy(&first_line[..first_line.len().min(80)]);
+fn read<T: DeserializeOwned>(from: &mut impl BufRead) -> Result<(T, Vec<Vec<u8>>)> {
+    let cut_short = |_| Error::failed("its message is cut short");
+    let mut first_line = Vec::new();
+    from.take(LONGEST_FIRST_LINE).read_until(b'\n', &mut first_line).map_err(cut_short)?;
+    let (ours, theirs) = (release(), String::from_utf8_lossy(first_line.trim_ascii_end()));
+    if theirs != ours {
         return Err(Error::unavailable(format!("it says {theirs:?} where {ours:?} is expected")));
     }
-    let cut_short = || Error::failed("its message is cut short");
-    let mut rest = message.get(ours.len() + 1..).ok_or_else(cut_short)?;
-    let count = take_number(&mut rest).ok_or_else(cut_short)?;
-    let mut take_part = || take_number(&mut rest).and_then(|length| rest.split_off(..length)).ok_or_else(cut_short);
-    let head = serde_json::from_slice(take_part()?).map_err(|cause| Error::failed(cause.to_string()))?;
-    Ok((head, (0..count).map(|_| take_part()).collect::<Result<_>>()?))
+    let count = read_number(from).map_err(cut_short)?;
+    let head = serde_json::from_slice(&read_part(from).map_err(cut_short)?);
+    let parts = (0..count).map(|_| read_part(from)).collect::<io::Result<_>>().map_err(cut_short)?;
+    Ok((head.map_err(|cause| Error::failed(cause.to_string()))?, parts))
 }
 
-fn take_number(bytes: &mut &[u8]) -> Option<usize> {
-    usize::try_from(u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?)).ok()
+fn read_number(from: &mut impl Read) -> io::Result<u64> {
+    let mut bytes = [0; 8];
+    from.read_exact(&mut bytes).map(|()| u64::from_le_bytes(bytes))
+}
+
+fn read_part(from: &mut impl Read) -> io::Result<Vec<u8>> {
+    let (length, mut part) = (read_number(from)?, Vec::new());
+    let whole = from.take(length).read_to_end(&mut part)? as u64 == length;
+    if whole { Ok(part) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }
 
 #[cfg(test)]
@@ -93,23 +104,22 @@ mod tests {
         #[test]
         fn a_request_is_read_whole_or_not_at_all(inputs in vec(vec(any::<u8>(), 0..40), 0..4), cut: prop::sample::Index) {
             let request = CompileRequest { target: "cpu:native".into(), ..CompileRequest::default() };
-            let inputs: Vec<&[u8]> = inputs.iter().map(Vec::as_slice).collect();
-            let message = encode_request(&request, &inputs).unwrap();
-            prop_assert_eq!(decode_request(&message).unwrap(), (request, inputs));
-            prop_assert!(decode_request(&message[..cut.index(message.len())]).is_err());
+            let message = encode_request(&request, &Vec::from_iter(inputs.iter().map(Vec::as_slice))).unwrap();
+            prop_assert_eq!(read_request(&mut message.as_slice()).unwrap(), (request, inputs));
+            prop_assert!(read_request(&mut &message[..cut.index(message.len())]).is_err());
         }
     }
 
     #[test]
     fn another_release_is_named() {
-        let error = decode_reply(b"kernmux-codegen 0.0.1 (binary format 0)\n").unwrap_err();
+        let error = read_reply(&mut "kernmux-codegen 0.0.1 (binary format 0)\n".as_bytes()).unwrap_err();
         assert!(error.message.contains("0.0.1") && error.message.contains(&release()), "{error}");
     }
 
     #[test]
     fn a_failure_keeps_its_status() {
         let message = encode_reply(Err(Error::compile_failed("no such type"))).unwrap();
-        let error = decode_reply(&message).unwrap().unwrap_err();
+        let error = read_reply(&mut message.as_slice()).unwrap().unwrap_err();
         assert_eq!((error.status, error.message.as_str()), (Status::COMPILE_FAILED, "no such type"));
     }
 }

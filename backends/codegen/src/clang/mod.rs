@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use kernmux_abi::json::InputInfo;
+use kernmux_codegen_client::MemoryFile;
 use kernmux_codegen_client::catalog::EXTENSIONS;
 use kernmux_sdk::{Error, Result};
 
 use crate::options::{Options, absolute};
-use crate::tools::{CLANG, MemoryFile};
+use crate::tools::{CLANG, system_error};
 
 /// `-O2` only makes clang describe more, such as lifetimes. Kernels pun types freely, hence the relaxed aliasing.
 const FLAGS: &str = "-cc1 -triple spir64-unknown-unknown -x cl -no-emit-llvm-uselists -o - -O2 \
@@ -26,6 +27,14 @@ const FEATURES: &[&str] = &[
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
+    "__opencl_c_ext_fp32_global_atomic_add",
+    "__opencl_c_ext_fp32_global_atomic_min_max",
+    "__opencl_c_ext_fp32_local_atomic_add",
+    "__opencl_c_ext_fp32_local_atomic_min_max",
+    "__opencl_c_ext_fp64_global_atomic_add",
+    "__opencl_c_ext_fp64_global_atomic_min_max",
+    "__opencl_c_ext_fp64_local_atomic_add",
+    "__opencl_c_ext_fp64_local_atomic_min_max",
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
     "__opencl_c_images",
@@ -69,7 +78,7 @@ impl Source<'_> {
         let name = &self.info.name;
         let own_folder = self.info.folder.as_deref().map(absolute).filter(|folder| folder.is_dir());
         let folders: Vec<_> = self.options.include_folders.iter().cloned().chain(own_folder.clone()).collect();
-        let headers = MemoryFile::new(&[])?;
+        let headers = MemoryFile::inherited(&[]).map_err(system_error)?;
         let mut command = self.command(standard, &folders)?;
         // Clang takes its working folder for the folder of a source on stdin.
         let working_folder = own_folder.unwrap_or_else(|| "/".into());
@@ -83,7 +92,12 @@ impl Source<'_> {
             Some(0) => Ok(Translation {
                 bitcode: output.stdout,
                 warnings: messages,
-                dependencies: dependencies::list(&self.text, &headers.read()?, &working_folder, &folders),
+                dependencies: dependencies::list(
+                    &self.text,
+                    &headers.read().map_err(system_error)?,
+                    &working_folder,
+                    &folders,
+                ),
             }),
             Some(1) => Err(Error::compile_failed(messages.trim_end())),
             _ => Err(Error::compile_failed(format!("clang failed on {name} ({})\n{messages}", output.status))),

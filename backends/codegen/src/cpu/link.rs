@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
+use kernmux_codegen_client::MemoryFile;
 use kernmux_sdk::{Error, Result};
 
 use crate::llvm::{Module, TargetMachine};
 use crate::snapshots::Snapshots;
-use crate::tools::{LINKER, MemoryFile, Running};
+use crate::tools::{LINKER, Running, system_error};
 
 const FLAGS: &str = "-shared -z defs -z noexecstack -Bsymbolic --gc-sections --no-rosegment -z norelro --threads=1 \
     --hash-style=gnu -o - /dev/stdin";
@@ -27,7 +28,7 @@ impl Linker {
     pub fn start(architecture: &str) -> Result<Linker> {
         let support = SUPPORT.iter().find(|(name, _)| *name == architecture);
         let (_, support) = support.ok_or_else(|| Error::unsupported(format!("cannot compile for {architecture}")))?;
-        let support = MemoryFile::new(support)?;
+        let support = MemoryFile::inherited(support).map_err(system_error)?;
         let mut command = Command::new(LINKER.find()?);
         LINKER.start(command.args(FLAGS.split_whitespace()).arg(support.path())).map(Linker)
     }
