@@ -9,6 +9,7 @@ pub const SPIRV_TARGET: &str = "spirv";
 
 /// The OpenCL extensions that kernels may use, on every target.
 pub const EXTENSIONS: &[&str] = &[
+    "cl_ext_float_atomics",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_fp16",

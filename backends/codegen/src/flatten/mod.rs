@@ -1,6 +1,7 @@
 //! Turns a program into what a target compiles: each kernel as one function, which calls only LLVM's intrinsics and
 //! the `__kmx_*` primitives.
 
+mod division;
 mod generic;
 mod libm;
 mod printf;
@@ -62,6 +63,7 @@ pub fn flatten(module: Module, target: builtins::Target, snapshots: &mut Snapsho
     builtins::link(&module, target)?;
     snapshots.take("builtins", || module.text());
     inline(&module)?;
+    division::guard(&module);
     printf::lower(&module)?;
     generic::resolve(&module)?;
     module.run_passes("globaldce", None)?;

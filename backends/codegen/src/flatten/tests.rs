@@ -61,7 +61,7 @@ fn what_cannot_run_is_named_with_its_line() {
         ("", r#"__asm__ volatile("nop");"#, "inline assembly"),
         ("", r#"printf("%d %d", 1);"#, "no argument for %d"),
         ("", r#"printf("%s", 1);"#, "does not suit %s"),
-        ("", "int own; *out = to_global(*out ? &own : (int *)out) != 0;", "to_global is not supported"),
+        ("", "int *both[2] = {out, 0}; *out = to_global(both[*out]) != 0;", "to_global is not supported"),
     ] {
         let refusal = flattened(&format!("{before}\nkernel void k(global int *out) {{ {statement} }}")).unwrap_err();
         assert!(refusal.message.contains(expected), "{refusal:?}");
