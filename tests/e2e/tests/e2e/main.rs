@@ -1,12 +1,13 @@
 //! End-to-end tests: one module for each area, in one program so that they link once.
 
-mod cuda;
 mod builds;
 mod commands;
 mod comparing;
 mod compiling;
+mod cuda;
 mod documents;
 mod install;
+mod language;
 mod mli_prof;
 mod profiles;
 mod profiling;
@@ -25,6 +26,7 @@ fn main() -> std::process::ExitCode {
         compiling::trials(),
         documents::trials(),
         install::trials(),
+        language::trials(),
         mli_prof::trials(),
         xrt::trials(),
         profiles::trials(),

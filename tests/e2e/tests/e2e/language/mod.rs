@@ -1,0 +1,36 @@
+//! OpenCL C and its builtins, on this processor and on emulated ones.
+
+mod conversions;
+mod emulator;
+mod features;
+mod images;
+mod maths;
+mod piglit;
+mod processor;
+mod random;
+mod sources;
+
+use kernmux_e2e::{Sandbox, Trial, trial};
+use processor::{PROCESSORS, Processor};
+
+/// A test that can run on any processor.
+type Portable = (&'static str, fn(&Sandbox, &Processor));
+
+macro_rules! portable {
+    ($($body:ident),* $(,)?) => {
+        &[$((stringify!($body), $body)),*]
+    };
+}
+use portable;
+
+pub fn trials() -> Vec<Trial> {
+    let mut all = [images::trials(), piglit::trials(), sources::trials()].into_iter().flatten().collect::<Vec<_>>();
+    for processor in PROCESSORS {
+        let on_processor = |&(name, body): &Portable| {
+            trial(format!("language::{}::{name}", processor.name()), move |sandbox| body(sandbox, processor))
+        };
+        let tests = [conversions::TESTS, features::TESTS, maths::TESTS].concat();
+        all.extend(processor.need().gate(tests.iter().map(on_processor).collect()));
+    }
+    all
+}

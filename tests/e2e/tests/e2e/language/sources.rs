@@ -1,0 +1,94 @@
+//! Programs as people bring them: their files, options and mistakes.
+
+use kernmux_e2e::{Outcome, Sandbox, Trial, job, needs, trials};
+
+pub fn trials() -> Vec<Trial> {
+    let mut all = trials![
+        printf_follows_the_specification,
+        what_is_unsupported_is_refused_by_name,
+        sources_may_have_a_byte_order_mark,
+        a_header_that_shadows_another_is_noticed,
+        a_missing_clang_names_its_package,
+    ];
+    all.extend(needs::program("clang-22").gate(trials![bitcode_runs_unless_it_is_foreign_or_cut_short]));
+    all
+}
+
+fn ramp_job(sandbox: &Sandbox, source: &str) {
+    sandbox.job(source, &[job::launch("ramp", &[3], &["out".into()])], &[job::zeros("out", "i32", 3)], &[]);
+}
+
+fn printf_follows_the_specification(sandbox: &Sandbox) {
+    ramp_job(
+        sandbox,
+        r#"kernel void ramp(global int *out) {
+            int id = get_global_id(0);
+            if (id == 1)
+                out[id] = 7 + printf("%+05d %hhu %#lx %2.2v3hlf %v2hhd %-4s|%c%c %e %%\n", id, 257, 1UL << 40,
+                                     (float3)(1, 2.5f, -id), (char2)(-3, 4), id ? "on" : "off", 'o', 'k', 1e100);
+        }"#,
+    );
+    sandbox.run(&[]).succeeds().prints("+0001 1 0x10000000000 1.00,2.50,-1.00 -3,4 on  |ok 1.000000e+100 %\n");
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [0, 7, 0]);
+}
+
+fn what_is_unsupported_is_refused_by_name(sandbox: &Sandbox) {
+    for (source, options, named) in [
+        ("int twice(int x); kernel void ramp(global int *out) { *out = twice(1); }", "", "k.cl:1: error: twice"),
+        ("kernel void ramp(global int *out) { *out = sub_group_shuffle(*out, 1); }", "", "sub_group_shuffle"),
+        ("global int n; kernel void ramp(global int *out) { *out = n++; }", "-cl-std=CL2.0", "program-scope"),
+        (
+            "kernel void ramp(global int *out) { *out = get_default_queue() != 0; }",
+            "-cl-std=CL2.0",
+            "get_default_queue",
+        ),
+        ("__attribute__((intel_reqd_sub_group_size(8))) kernel void ramp(global int *out) {}", "", "sub_group_size(8)"),
+        ("kernel void ramp(global int *out) { *out = get_local_linear_id(); }", "-cl-std=CL1.2", "get_local_linear_id"),
+        (job::RAMP, "-cl-fast-relaxed-maths", "-cl-fast-relaxed-maths"),
+    ] {
+        ramp_job(sandbox, source);
+        sandbox.run(&["--options", options]).exits(2).says(named);
+    }
+}
+
+fn sources_may_have_a_byte_order_mark(sandbox: &Sandbox) {
+    let text = format!("\u{feff}// é\n{}", job::RAMP).replace('\n', "\r\n");
+    ramp_job(sandbox, "");
+    for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        sandbox.write("k.cl", bytes);
+        assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 4, 7]);
+    }
+}
+
+fn a_header_that_shadows_another_is_noticed(sandbox: &Sandbox) {
+    ramp_job(sandbox, &format!("#include \"step.h\"\n{}", job::RAMP));
+    sandbox.write("common headers/step.h", "#define STEP 5\n");
+    let flags = ["--options", "-I 'common headers'"];
+    assert_eq!(sandbox.saved::<i32>("out", &flags), [1, 6, 11]);
+    sandbox.write("step.h", "#define STEP 2\n");
+    assert_eq!(sandbox.saved::<i32>("out", &flags), [1, 3, 5]);
+}
+
+fn a_missing_clang_names_its_package(sandbox: &Sandbox) {
+    ramp_job(sandbox, job::RAMP);
+    sandbox.set_env("KERNMUX_CLANG", sandbox.path("no-clang"));
+    sandbox.run(&[]).exits(2).says("clang-22");
+}
+
+fn bitcode_runs_unless_it_is_foreign_or_cut_short(sandbox: &Sandbox) {
+    ramp_job(sandbox, job::RAMP);
+    sandbox.write_json("recipe.json", &job::recipe("k.bc", &[job::launch("ramp", &[3], &["out".into()])]));
+    let compile = |flags: [&str; 2]| {
+        Outcome::of(sandbox.command("clang-22").args(flags).args(["-c", "-emit-llvm", "k.cl", "-o", "k.bc"]))
+            .succeeds();
+    };
+    for level in ["-O0", "-O2"] {
+        compile(["--target=spir64", level]);
+        assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 4, 7]);
+    }
+    let whole = sandbox.take("k.bc");
+    sandbox.write("k.bc", &whole[..whole.len() / 8 * 4]);
+    sandbox.run(&[]).exits(2).says("k.bc: invalid LLVM bitcode");
+    compile(["--target=spir", "-O2"]);
+    sandbox.run(&[]).exits(2).says("--target=spir64");
+}
