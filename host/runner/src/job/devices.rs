@@ -76,8 +76,10 @@ fn claimed(plan: &Plan, artifacts: &Artifacts) -> Result<String> {
             match claimant(&binary) {
                 Some(backend) => return Ok(backend),
                 None if context.is_xclbin => refuse!(
-                    "{}: no installed plugin takes this for an xclbin; `kernmux devices` lists the plugins",
-                    binary.name
+                    "{}: no installed plugin takes this for an xclbin (it starts with \"{}\"); `kernmux devices` lists \
+                     the plugins",
+                    binary.name,
+                    binary.bytes[..binary.bytes.len().min(24)].escape_ascii()
                 ),
                 None => {}
             }

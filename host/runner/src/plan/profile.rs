@@ -32,10 +32,12 @@ pub(super) fn bind(
     let references: Vec<String> =
         bindings.iter().filter_map(|binding| binding.validate.as_ref()?.name.clone()).collect();
     let validated = executions.iter().any(Execution::validates);
-    for (at, binding) in bindings.into_iter().enumerate() {
+    // Looked up before any is added, so that a message suggests only the recipe's own names.
+    let unknown: Vec<_> = bindings.iter().map(|binding| buffers.position(&binding.name).err()).collect();
+    for (at, (binding, unknown)) in bindings.into_iter().zip(unknown).enumerate() {
         let (name, place) = (&binding.name, format!("bindings[{at}]"));
-        let position = buffers.position(name).unwrap_or_else(|unknown| {
-            if has_recipe && !references.contains(name) {
+        let position = buffers.position(name).unwrap_or_else(|_| {
+            if let Some(unknown) = unknown.filter(|_| has_recipe && !references.contains(name)) {
                 remarks.warn(&place, format_args!("no run gets this binding: {unknown}"));
             }
             // With no recipe to say otherwise, a buffer may be shared.
