@@ -168,6 +168,12 @@ int kmx_xrt_version(unsigned *major, unsigned *minor)
     return guarded([&] { *major = xrt.version_major(), *minor = xrt.version_minor(); });
 }
 
+// Works only before XRT has read its settings.
+int kmx_xrt_set_verbosity(unsigned level)
+{
+    return guarded([&] { xrt.set_option("Runtime.verbosity", std::to_string(level)); });
+}
+
 // ---- Devices ----
 
 int kmx_xrt_count_devices(unsigned *count)

@@ -104,7 +104,7 @@ impl Kernel {
                 )));
             }
         };
-        let raw = raw.map_err(|failure| failure.explain(Status::INVALID_BINARY, format!("open kernel `{name}`")))?;
+        let raw = raw.map_err(|failure| failure.explain(Status::INVALID_BINARY, "open it"))?;
         Ok(Kernel { raw, executable: Arc::clone(executable), name: name.into(), declared_arguments })
     }
 

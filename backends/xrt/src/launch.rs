@@ -33,7 +33,10 @@ impl Prepared {
         prepared.set_arguments(arguments)?;
         if let Some(script) = options.trace_script {
             prepared.run.set_dtrace(&script).map_err(|failure| {
-                failure.explain(Status::INVALID_VALUE, format!("attach {} to {}", script.display(), prepared.name()))
+                let action = format!("attach {} to {}", script.display(), prepared.name());
+                let mut error = failure.explain(Status::INVALID_VALUE, action);
+                error.message += ". `dtrace` needs control code for AIE2PS or later";
+                error
             })?;
         }
         Ok(prepared)

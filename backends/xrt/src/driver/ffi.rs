@@ -22,6 +22,8 @@ unsafe extern "C" {
     pub fn kmx_xrt_release(object: Raw);
     pub fn kmx_xrt_version(major: *mut c_uint, minor: *mut c_uint) -> c_int;
 
+    pub fn kmx_xrt_set_verbosity(level: c_uint) -> c_int;
+
     pub fn kmx_xrt_count_devices(count: *mut c_uint) -> c_int;
     pub fn kmx_xrt_open_device(index: c_uint, out: *mut Raw) -> c_int;
     pub fn kmx_xrt_device_text(device: Raw, bus_address: bool, sink: TextSink, context: *mut c_void) -> c_int;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use kernmux_sdk::{Error, Result};
+use log::LevelFilter;
 
 use super::{Failure, Outcome, c_string, check, fetch, ffi};
 
@@ -61,6 +62,7 @@ fn load(candidates: &[PathBuf]) -> Result<Xrt> {
         match loaded {
             Ok(()) => {
                 log::debug!("loaded {}", path.display());
+                share_log_level();
                 return Ok(Xrt(()));
             }
             Err(Failure::TooOld(symbol)) => {
@@ -81,6 +83,19 @@ fn load(candidates: &[PathBuf]) -> Result<Xrt> {
          its {LIBRARY}",
         reasons.join("; ")
     )))
+}
+
+/// A user who asks us for more than warnings gets XRT's own messages too. Otherwise `xrt.ini` decides.
+fn share_log_level() {
+    let syslog_level = match log::max_level() {
+        LevelFilter::Info => 6,
+        LevelFilter::Debug | LevelFilter::Trace => 7,
+        _ => return,
+    };
+    // SAFETY: XRT is loaded.
+    if let Err(failure) = check(unsafe { ffi::kmx_xrt_set_verbosity(syslog_level) }) {
+        log::debug!("XRT keeps its own log level: {failure:?}");
+    }
 }
 
 #[cfg(test)]

@@ -1,12 +1,12 @@
 //! The installed `mli_prof.h` and `libmli_prof.so`, from C.
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, install, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, install, job, json, trials};
 
-use crate::xrt::rig::{self, Rig};
+use crate::xrt::rig::{self, COPY, Rig};
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![the_cpu_is_profiled_from_c_and_cpp, a_missing_device_is_explained_and_measures_nothing];
-    all.extend(rig::need().gate(trials![an_npu_has_no_cycles]));
+    all.extend(rig::need().gate(trials![an_npu_has_no_cycles, a_cpu_function_sees_the_runners_transfers]));
     all
 }
 
@@ -45,4 +45,35 @@ fn an_npu_has_no_cycles(sandbox: &Sandbox) {
     build_client(sandbox, "cc", "-std=c99");
     let outcome = Outcome::of(Rig(sandbox).command("./client", &[]).arg("xrt")).succeeds();
     outcome.prints("cycles: unmeasured").prints("outbound: bytes synced");
+}
+
+fn a_cpu_function_sees_the_runners_transfers(sandbox: &Sandbox) {
+    let source = r#"#include <kernmux.h>
+        #include <mli_prof.h>
+        KernmuxStatus totals(const KernmuxFunctionArgument *arguments, size_t count, KernmuxSink error) {
+            mli_prof_measurement in, out;
+            (void)count, (void)error;
+            mli_prof_get_metric(MLI_PROF_METRIC_DATA_INBOUND, &in);
+            mli_prof_get_metric(MLI_PROF_METRIC_DATA_OUTBOUND, &out);
+            uint64_t *middle = (uint64_t *)arguments[0].data;
+            middle[1] = in.measurement, middle[2] = out.measurement;
+            return KERNMUX_STATUS_OK;
+        }"#;
+    build(sandbox, "cc", source, &["-shared", "-fPIC", "-o", "libtotals.so"]);
+    let resources = job::with(rig::three_buffers(), json!({"cpus": [{"name": "totals", "library_name": "totals"}]}));
+    let call = json!({"name": "totals", "where": "cpu", "arguments": [{"argidx": 0, "name": "middle"}]});
+    let recipe = rig::recipe(resources, &[rig::copy("in", "middle"), call, rig::copy("middle", "out")]);
+    let rig = Rig::with_job(
+        sandbox,
+        &recipe,
+        &job::profile(&[job::filled("in", "u64", [9; 8]), job::zeros("out", "u64", 8)], &[]),
+    );
+    // Each iteration syncs the 64 bytes of `middle` out for the function, and back in afterwards.
+    let [first, third] = [1, 3].map(|iterations| {
+        let flags = format!("--iterations {iterations} --save out=out.bin");
+        rig.run(&[COPY, ("KERNMUX_PROF_DEVICE", "xrt")], &flags).succeeds();
+        bytemuck::pod_collect_to_vec::<u8, u64>(&sandbox.take("out.bin"))
+    });
+    assert_eq!((first[0], first[2]), (9, 64));
+    assert_eq!((third[1] - first[1], third[2] - first[2]), (128, 128));
 }

@@ -13,7 +13,7 @@ pub fn trials() -> Vec<Trial> {
         too_many_arguments_are_explained,
         an_unknown_kernel_lists_the_known,
         damaged_binaries_are_input_errors,
-        dtrace_reaches_xrt,
+        dtrace_without_control_code_is_explained,
     ]
 }
 
@@ -90,15 +90,14 @@ fn damaged_binaries_are_input_errors(sandbox: &Sandbox) {
     for (xclbin, code, place, cause) in damaged {
         sandbox.write("npu.xclbin", xclbin);
         sandbox.write("nop.elf", code);
-        rig.run(&[], "").exits(2).says(place).says(cause);
+        rig.run(&[], "--device xrt").exits(2).says(place).says(cause);
     }
 }
 
-/// The stand-in has no firmware to trace, but XRT's refusal of a run without control code shows that it got the script.
-fn dtrace_reaches_xrt(sandbox: &Sandbox) {
+fn dtrace_without_control_code_is_explained(sandbox: &Sandbox) {
     let rig = Rig::with_job(sandbox, &steps(2), &profile(json!({"dtrace": [{"name": "step1", "file": "probe.ct"}]})));
     sandbox.write("probe.ct", "");
-    rig.run(&[], "").exits(2).says("probe.ct to run `step1`").says("only supported for runs in ELF flow");
+    rig.run(&[], "").exits(2).says("probe.ct to run `step1`").says("needs control code for AIE2PS");
 }
 
 fn run_without_xrt(sandbox: &Sandbox) -> Outcome {

@@ -1,6 +1,6 @@
 //! Jobs that run, among them those on which xrt-runner goes wrong.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kernmux_e2e::{Outcome, Sandbox, Trial, install, job, json, trials};
 
@@ -23,6 +23,7 @@ pub fn trials() -> Vec<Trial> {
         rebinding_waits_for_control_code,
         layers_are_timed_and_cycles_are_null,
         cpu_kernels_and_npu_runs_share_a_graph,
+        dtrace_is_written_whether_or_not_waits_poll,
     ]
 }
 
@@ -129,20 +130,27 @@ fn cpu_kernels_and_npu_runs_share_a_graph(sandbox: &Sandbox) {
     Rig::with_job(sandbox, &recipe, &profile).run(&[COPY], "").succeeds();
 }
 
+/// The stand-in records nothing, but XRT compiles the script, and writes it out after a run that it was attached to.
+fn dtrace_is_written_whether_or_not_waits_poll(sandbox: &Sandbox) {
+    let runs = ["plain", "traced"].map(|name| json!({"name": name, "kernel": "DPU", "arguments": []}));
+    let recipe = job::with(recipe(json!({"buffers": []}), &runs), json!({"header": {"program": "traceable.elf"}}));
+    sandbox.write("probe.ct", "end\n{\n  print(\"the end\")\n}\n");
+    for poll in [false, true] {
+        let profile = json!({"dtrace": [{"name": "traced", "file": "probe.ct"}], "executions": [{"poll": poll}]});
+        Rig::with_job(sandbox, &recipe, &profile).run(&[], "").succeeds();
+        let names = sandbox.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let dumps: Vec<_> = names.filter(|name| name.starts_with("dtrace_dump")).collect();
+        assert_eq!(dumps.len(), 1, "{dumps:?}");
+        assert!(String::from_utf8_lossy(&sandbox.take(&dumps[0])).contains("the end"));
+    }
+}
+
 fn public_files_are_accepted(sandbox: &Sandbox) {
     let corpus = PathBuf::from(std::env::var_os(CORPUS).unwrap());
-    let named = |path: &Path, kind| path.file_name().unwrap().to_string_lossy().starts_with(kind);
     let files = corpus.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let files: Vec<_> = files.filter(|path| path.extension().is_some_and(|extension| extension == "json")).collect();
-    let check = |documents: &[&Path]| Outcome::of(sandbox.command(install::kernmux()).arg("check").args(documents));
-    assert!(files.iter().any(|path| named(path, "recipe")), "{} holds no recipe", corpus.display());
-    for recipe in files.iter().filter(|path| named(path, "recipe")) {
-        assert_eq!(check(&[recipe]).succeeds().stderr, "", "{}", recipe.display());
-    }
-    for profile in files.iter().filter(|path| named(path, "profile")) {
-        let mut recipes = files.iter().filter(|path| named(path, "recipe"));
-        let fits = recipes
-            .any(|recipe| matches!(check(&[recipe, profile]), Outcome { code: 0, stderr, .. } if stderr.is_empty()));
-        assert!(fits, "{} is not accepted in silence with any recipe", profile.display());
+    assert!(!files.is_empty(), "{} holds no JSON", corpus.display());
+    for file in files {
+        assert_eq!(Outcome::of(sandbox.command(install::kernmux()).arg("check").arg(file)).succeeds().stderr, "");
     }
 }
