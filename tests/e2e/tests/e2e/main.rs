@@ -6,14 +6,17 @@ mod comparing;
 mod compiling;
 mod cuda;
 mod documents;
+mod differential;
 mod install;
 mod language;
+mod markers;
 mod mli_prof;
 mod profiles;
 mod profiling;
 mod samples;
 mod scripts;
 mod supervision;
+mod spirv;
 mod xrt;
 
 fn main() -> std::process::ExitCode {
@@ -25,8 +28,11 @@ fn main() -> std::process::ExitCode {
         comparing::trials(),
         compiling::trials(),
         documents::trials(),
+        differential::trials(),
         install::trials(),
         language::trials(),
+        markers::trials(),
+        spirv::trials(),
         mli_prof::trials(),
         xrt::trials(),
         profiles::trials(),
