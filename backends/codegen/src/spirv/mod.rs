@@ -10,3 +10,7 @@ mod writer;
 
 pub use reader::translate;
 pub use writer::emit;
+
+/// OpenCL C numbers an image's channel orders and types from these, and SPIR-V from zero.
+const CLK_R: u32 = 0x10b0;
+const CLK_SNORM_INT8: u32 = 0x10d0;

@@ -7,6 +7,7 @@ mod compiling;
 mod cuda;
 mod documents;
 mod differential;
+mod documents;
 mod install;
 mod language;
 mod markers;
@@ -15,8 +16,8 @@ mod profiles;
 mod profiling;
 mod samples;
 mod scripts;
-mod supervision;
 mod spirv;
+mod supervision;
 mod xrt;
 
 fn main() -> std::process::ExitCode {

@@ -163,8 +163,10 @@ fn snapshots_show_the_specs_representations(sandbox: &Sandbox) {
         ("cpu:riscv64", "assembly", opcodes, comments),
     ] {
         let arguments =
-            ["compile", "k.cl", "--target", target, "-o", "k.kmx", "--snapshot", stage, "--options", options];
-        wanted.iter().fold(sandbox.kernmux(&arguments).succeeds(), |outcome, text| outcome.prints(text));
+            ["compile", "k.cl", "--target", target, "-o", "seen", "--snapshot", stage, "--options", options];
+        sandbox.kernmux(&arguments).succeeds();
+        let seen = String::from_utf8(sandbox.take("seen")).unwrap();
+        assert!(wanted.iter().all(|text| seen.contains(text)), "{wanted:?} are not all at {stage} for {target}");
     }
 }
 

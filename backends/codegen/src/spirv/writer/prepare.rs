@@ -3,6 +3,7 @@
 use crate::builtins::{self, plain_name};
 use crate::llvm::{Builder, Function, Linkage, Module, Opcode, Place, Type, Value};
 use crate::spir::KERNEL_BODY_PREFIX;
+use crate::spirv::CLK_SNORM_INT8;
 
 /// Strings that keep OpenCL C's words for each kernel's parameters, in `llvm-spirv`'s form: `KEY.KERNEL.a,b,`.
 pub fn argument_notes(module: &Module) -> Vec<String> {
@@ -34,8 +35,10 @@ pub fn prepare(module: &Module) -> Result<(), String> {
         for call in function.calls().into_iter().filter(|_| function.intrinsic().is_none()) {
             point_at_first_elements(call);
         }
-        if plain_name(&function.name()) == "ldexp" {
-            widen_exponents(function);
+        match plain_name(&function.name()) {
+            "ldexp" => widen_exponents(function),
+            "get_image_channel_data_type" => function.calls().into_iter().for_each(renumber_channel_type),
+            _ => {}
         }
     }
     Ok(())
@@ -94,4 +97,11 @@ fn widen_exponents(ldexp: Function) {
         wide.use_c_convention();
         call.erase();
     }
+}
+
+/// The call becomes an instruction that answers in SPIR-V's numbering.
+fn renumber_channel_type(call: Value) {
+    let renumbered = Builder::after(call).add(call, Value::i32(CLK_SNORM_INT8 as i32));
+    call.replace_uses(renumbered);
+    renumbered.set_operand(0, call);
 }

@@ -7,6 +7,8 @@ use spirv::Op;
 use crate::spirv::binary::{Binary, HEADER_WORDS, Id, Instruction};
 use crate::spirv::error::Result;
 
+/// The header word that names the tool.
+const GENERATOR: usize = 2;
 /// The header word that is above every id.
 const BOUND: usize = 3;
 
@@ -23,6 +25,8 @@ struct Repair {
 pub fn repair(module: &[u8], notes: &[String]) -> Result<Vec<u8>> {
     let binary = Binary::new(module)?;
     let mut repair = Repair { words: binary.words()[..HEADER_WORDS].to_vec(), ..Repair::default() };
+    // Readers work around the faults of the tool named here, and the result has none of them.
+    repair.words[GENERATOR] = 0;
     let mut notes = Some(notes);
     for instruction in binary.instructions()? {
         if !precedes_strings(instruction.op) {

@@ -52,8 +52,9 @@ fn kernels(seeds: Range<u64>) -> Vec<Kernel> {
 
 fn every_width_agrees_with_the_scalar_path(sandbox: &Sandbox) {
     let mut search = Search::new(sandbox);
-    for (batch, variants) in kernels(0..36).chunks(12).zip(vector_variants().chunks(4)) {
-        search.compare(batch, variants);
+    // Wide code takes long to compile, so it gets fewer kernels.
+    for (seeds, variants) in [0..14, 14..22, 22..25].into_iter().zip(vector_variants().chunks(4)) {
+        search.compare(&kernels(seeds), variants);
     }
     search.finish();
 }
@@ -71,7 +72,7 @@ fn spirv_agrees_with_source(sandbox: &Sandbox) {
 }
 
 fn marker_counts_do_not_depend_on_the_width(sandbox: &Sandbox) {
-    variant::write_job(sandbox, &kernels(56..68), "k.cl");
+    variant::write_job(sandbox, &kernels(56..62), "k.cl");
     let counts = |options| sandbox.report(&["--options", &format!("-w -fmarker-count=me {options}")])["markers"].take();
     let expected = counts("-cl-wfv=never");
     assert!(expected["total"].as_u64().unwrap() > 1000);

@@ -80,7 +80,7 @@ fn our_spirv_keeps_signatures(sandbox: &Sandbox) {
     compile(sandbox, "kernel void fill(global ushort *cells, uchar value) { cells[get_global_id(0)] = value; }");
     sandbox.line("run k.spv --global 3 --arg cells=zeros:3 --arg value=200 --save cells=cells.bin").succeeds();
     assert_eq!(sandbox.take("cells.bin"), [200, 0, 200, 0, 200, 0]);
-    sandbox.line("run k.spv --global 3 --arg cells=zeros:3 --arg value=-1").exits(2).says("value");
+    sandbox.line("run k.spv --global 3 --arg cells=zeros:3 --arg value=256").exits(2).says("value");
 }
 
 const PRINTER: &str = r#"kernel void say(int n) { printf("%d %s %.1f %v2hld\n", n, "and", n / 2.0f, (int2)(n, 1)); }"#;

@@ -7,10 +7,7 @@ use crate::spirv::binary::Operands;
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::reader::types::{I32, I64, Image, Sign, Type};
 use crate::spirv::reader::value::{Form, Value};
-
-/// OpenCL C numbers channel orders and types from these, and SPIR-V from zero.
-const CLK_R: u32 = 0x10b0;
-const CLK_SNORM_INT8: u32 = 0x10d0;
+use crate::spirv::{CLK_R, CLK_SNORM_INT8};
 
 fn image_type(value: &Value) -> Result<Image> {
     match value.ty {
@@ -112,7 +109,8 @@ impl Builder<'_> {
             _ => ("get_image_channel_data_type", CLK_SNORM_INT8),
         };
         let code = self.pure_builtin(name, &I32, &image, Sign::Signed)?;
-        let number = self.binary("sub", &code, &Value::int(first));
+        // clang uses the answer as it is for OpenCL C's.
+        let number = self.binary("sub", &code, &Value::int(if self.module.from_clang { 0 } else { first }));
         self.resize(number, &operation.ty, Sign::Unsigned)
     }
 }
