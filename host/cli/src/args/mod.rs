@@ -52,6 +52,8 @@ pub enum Command {
     Sweep(Box<Sweep>),
     /// Merge the reports of a script's shards
     Merge(Merge),
+    /// Run the conformance suite on a device
+    Conform(Conform),
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -74,6 +76,28 @@ pub enum Document {
     Recipe,
     Profile,
     Script,
+}
+
+#[derive(Args)]
+pub struct Conform {
+    /// BACKEND[:INDEX or part of the name]
+    #[arg(long, required_unless_present = "write_kernels")]
+    pub device: Option<String>,
+    /// Run only the cases whose name holds this text; repeatable
+    #[arg(long, value_name = "TEXT")]
+    pub only: Vec<String>,
+    /// Fail a case that takes longer
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds, default_value = "120")]
+    pub timeout: std::time::Duration,
+    /// Take the suite's kernels from this .kmx or native binary, and not from the device's compiler
+    #[arg(long, value_name = "FILE")]
+    pub kernels: Option<PathBuf>,
+    /// Run nothing, and compile the suite's kernels into this .kmx for --kernels
+    #[arg(long, value_name = "FILE", requires = "targets", conflicts_with_all = ["device", "kernels", "only"])]
+    pub write_kernels: Option<PathBuf>,
+    /// A target for --write-kernels; repeatable
+    #[arg(long = "target", value_name = "TARGET", requires = "write_kernels", conflicts_with = "device")]
+    pub targets: Vec<String>,
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 mod check;
 mod compare;
 mod compile;
+mod conform;
 mod devices;
 mod init;
 mod job;
@@ -27,6 +28,7 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Compare(flags) => compare::execute(&flags),
         Command::Sweep(flags) => sweep::execute(&flags),
         Command::Merge(flags) => script::merge(&flags),
+        Command::Conform(flags) => conform::execute(&flags),
         Command::Completions { shell } => Ok(manual::completions(shell)),
         Command::Man => Ok(manual::man_page()),
         Command::Schema { document } => Ok(manual::schema(document)),

@@ -7,6 +7,7 @@ mod compiling;
 mod cuda;
 mod documents;
 mod differential;
+mod conformance;
 mod documents;
 mod install;
 mod language;
@@ -17,6 +18,7 @@ mod profiling;
 mod samples;
 mod scripts;
 mod spirv;
+mod sdk_examples;
 mod supervision;
 mod xrt;
 
@@ -28,6 +30,7 @@ fn main() -> std::process::ExitCode {
         commands::trials(),
         comparing::trials(),
         compiling::trials(),
+        conformance::trials(),
         documents::trials(),
         differential::trials(),
         install::trials(),
@@ -39,6 +42,7 @@ fn main() -> std::process::ExitCode {
         profiles::trials(),
         profiling::trials(),
         scripts::trials(),
+        sdk_examples::trials(),
         supervision::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), areas.into_iter().flatten().collect()).exit_code()
