@@ -11,9 +11,6 @@ use crate::context::Context;
 use crate::driver::*;
 use crate::package;
 
-/// Makes older drivers build a zebin, which describes its kernels.
-const ASK_FOR_ZEBIN: &str = "-cl-intel-allow-zebin";
-
 pub struct Executable {
     module: Owned,
     /// `None` unless the module is a zebin.
@@ -53,11 +50,18 @@ impl Executable {
     fn from_spirv(context: &Arc<Context>, spirv: &[u8], options: Option<&str>) -> Result<Executable> {
         let is_cm = check_spirv(spirv).map_err(|cause| Error::invalid_binary(format!("unusable SPIR-V: {cause}")))?;
         let implied = option_string(if is_cm { Language::VectorSpirv } else { Language::Spirv }, &[])?;
-        let options = format!("{} {ASK_FOR_ZEBIN}", options.unwrap_or(&implied));
-        let module = create_module(context, MODULE_FORMAT_SPIRV, spirv, options.trim_start())?;
-        // SAFETY: the module is alive, and `list` passes as much room as it asks for.
-        let native = list(|size, bytes| unsafe { call!(zeModuleGetNativeBinary(module.raw(), size, bytes)) });
-        let kernels = zebin::kernels(&native.unwrap_or_default())?;
+        let options = options.unwrap_or(&implied);
+        let build = |options: &str| {
+            let module = create_module(context, MODULE_FORMAT_SPIRV, spirv, options)?;
+            // SAFETY: the module is alive, and `list` passes as much room as it asks for.
+            let native = list(|size, bytes| unsafe { call!(zeModuleGetNativeBinary(module.raw(), size, bytes)) });
+            Result::<_>::Ok((module, native.unwrap_or_default()))
+        };
+        let mut built = build(options)?;
+        if zebin::is_patch_tokens(&built.1) {
+            built = build(format!("{options} {}", zebin::ASK_FOR_ZEBIN).trim_start()).unwrap_or(built);
+        }
+        let (module, kernels) = (built.0, zebin::kernels(&built.1)?);
         if kernels.as_ref().is_some_and(Vec::is_empty) {
             return Err(Error::compile_failed("the driver built the SPIR-V module into no kernels"));
         }
@@ -103,9 +107,9 @@ fn create_module(context: &Context, format: u32, input: &[u8], options: &str) ->
         // Some drivers return success after a fatal error.
         Ok(_) if log.lines().any(|line| line.trim_start().starts_with("error")) => Err(Error::compile_failed(log)),
         Ok(module) => {
-            if log.to_lowercase().contains("warning") {
-                log::warn!("{log}");
-            }
+            let mut warnings: Vec<&str> = log.lines().filter(|line| line.to_lowercase().contains("warning")).collect();
+            warnings.dedup();
+            warnings.iter().for_each(|line| log::warn!("{}", line.trim_start_matches("warning: ")));
             Ok(module)
         }
     }

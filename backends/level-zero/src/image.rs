@@ -36,7 +36,7 @@ impl Image {
             |shape| unsafe { create!(zeImageCreate(context.raw(), context.adapter.device, &shape), zeImageDestroy) };
         let image = match make(shape) {
             // Intel's driver lacks the buffer type, and CM's image1d_buffer_t is a 1D surface.
-            Err(error) if error.status == Status::UNSUPPORTED && shape.kind == TYPE_BUFFER => {
+            Err(error) if shape.kind == TYPE_BUFFER && error.status != Status::OUT_OF_MEMORY => {
                 make(ImageShape { kind: TYPE_1D, ..shape })
             }
             outcome => outcome,

@@ -72,9 +72,10 @@ fn discover() -> Result<Vec<Adapter>> {
     }
     if reasons.is_empty() {
         let folder = std::env::var("OCL_ICD_VENDORS").unwrap_or_else(|_| "/etc/OpenCL/vendors".into());
-        reasons.push(format!("no driver that {folder} names loads and finds a device (for CPUs: pocl-opencl-icd)"));
+        reasons
+            .push(format!("no OpenCL driver that {folder} names loads and finds a device (for CPUs: pocl-opencl-icd)"));
     }
-    Err(Error::unavailable(format!("no OpenCL devices: {}", reasons.join("; "))))
+    Err(Error::unavailable(reasons.join("; ")))
 }
 
 fn handles(name: &str, list: impl Fn(cl_uint, *mut Raw, *mut cl_uint) -> cl_int) -> Result<Vec<Raw>> {

@@ -60,7 +60,9 @@ impl Kernel {
         };
         // Intel's older binaries have no description, but the driver still tells the SIMD size.
         if described.is_none() && context.adapter.is_intel_gpu {
-            let simd_size = number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).unwrap_or(0);
+            // It is doubled where threads run in pairs, and nothing but CM is below 8.
+            let simd_size =
+                number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).map_or(0, |it| if it < 8 { 1 } else { it });
             described = Some(zebin::Kernel { signature: signature.clone(), simd_size, ..zebin::Kernel::default() });
         }
         let required_local_size = signature.required_local_size;

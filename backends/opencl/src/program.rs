@@ -11,6 +11,9 @@ use opencl_sys::*;
 use crate::context::Context;
 use crate::driver::{Owned, Raw, call, create, info};
 
+/// PoCL puts this before the name of a kernel that is called like a builtin, such as `dot`.
+const POCL_BUILTIN_PREFIX: &str = "_cl_";
+
 pub struct Program {
     program: Owned,
     device: Raw,
@@ -97,14 +100,17 @@ impl Program {
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         // SAFETY: the program is alive.
         let names = unsafe { info!(clGetProgramInfo(self.program.raw(), CL_PROGRAM_KERNEL_NAMES)) }?.text();
-        Ok(names.split(';').filter(|name| !name.is_empty()).map(Into::into).collect())
+        let names = names.split(';').filter(|name| !name.is_empty());
+        Ok(names.map(|name| name.strip_prefix(POCL_BUILTIN_PREFIX).unwrap_or(name).into()).collect())
     }
 
     /// A new kernel object, with no arguments set.
     pub fn kernel(&self, name: &str) -> Result<Owned> {
-        let name = c_string(name)?;
         // SAFETY: the program is alive, and the name is terminated.
-        unsafe { create!(clCreateKernel(self.program.raw(), name.as_ptr()), clReleaseKernel) }
+        let make =
+            |name: CString| unsafe { create!(clCreateKernel(self.program.raw(), name.as_ptr()), clReleaseKernel) };
+        make(c_string(name)?)
+            .or_else(|error| make(c_string(&format!("{POCL_BUILTIN_PREFIX}{name}"))?).map_err(|_| error))
     }
 
     /// A property of one of this program's kernels.

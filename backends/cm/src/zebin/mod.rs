@@ -13,6 +13,9 @@ use object::read::elf::{FileHeader, SectionHeader, Sym};
 
 pub use info::parse_ze_info;
 
+/// Makes a driver that builds patch tokens build a zebin.
+pub const ASK_FOR_ZEBIN: &str = "-cl-intel-allow-zebin";
+
 const MACHINE_INTEL_GT: u16 = 205;
 /// The ELF type of the older format, whose description is made of patch tokens.
 const TYPE_PATCH_TOKENS: u16 = 0xff04;
@@ -46,6 +49,11 @@ pub fn is_gpu_binary(binary: &[u8]) -> bool {
     })
 }
 
+/// Whether `binary` is in the older format, which says nothing that we can read about its kernels.
+pub fn is_patch_tokens(binary: &[u8]) -> bool {
+    header(binary).is_some_and(|header| header.e_type(LittleEndian) == TYPE_PATCH_TOKENS)
+}
+
 /// The kernels of a zebin, or of the first zebin in an archive. `None` for any other binary.
 pub fn kernels(binary: &[u8]) -> Result<Option<Vec<Kernel>>> {
     let Some((header, data)) = first_zebin(binary) else { return Ok(None) };
@@ -55,7 +63,9 @@ pub fn kernels(binary: &[u8]) -> Result<Option<Vec<Kernel>>> {
 fn read(header: &FileHeader64<LittleEndian>, data: &[u8]) -> Result<Vec<Kernel>, Box<dyn std::error::Error>> {
     let sections = header.sections(LittleEndian, data)?;
     let find = |name: &str| sections.section_by_name(LittleEndian, name.as_bytes()).map(|(_, section)| section);
-    let text = find(".ze_info").ok_or("it has no .ze_info")?.data(LittleEndian, data)?;
+    // The compiler leaves the section out when there are no kernels.
+    let Some(info) = find(".ze_info") else { return Ok(Vec::new()) };
+    let text = info.data(LittleEndian, data)?;
     let mut kernels = parse_ze_info(text).map_err(|cause| format!(".ze_info: {cause}"))?;
     let has_globals = find(".data.global").or(find(".bss.global")).is_some();
     kernels.iter_mut().for_each(|kernel| kernel.has_hidden_effects |= has_globals);

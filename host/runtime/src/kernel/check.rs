@@ -148,11 +148,10 @@ fn value_fits(parameter: &Parameter, bytes: &[u8], given: Option<Scalar>) -> boo
 fn image_fits(parameter: &Parameter, image: &Image) -> Result<()> {
     // Outside CM a media-block image is a plain one, and CM's `image2d_t` may mean either.
     let plain = |name: &str| name.replace("_media_block", "");
-    let (given, wanted) = (
-        image.type_name(),
-        parameter.type_name.split(' ').find(|word| word.starts_with("image") && word.contains(char::is_numeric)),
-    );
-    ensure!(wanted.is_none_or(|wanted| plain(wanted) == plain(given)), InvalidValue, "it was given an {given}");
+    let names_a_kind = |word: &&str| word.starts_with("image") && word.contains(char::is_numeric);
+    let kinds: Vec<_> = parameter.type_name.split(' ').filter(names_a_kind).map(plain).collect();
+    let given = image.type_name();
+    ensure!(kinds.is_empty() || kinds.contains(&plain(given)), InvalidValue, "it was given an {given}");
     let access = image.desc().access;
     let unreadable = parameter.read_only && access == ImageAccess::WRITE_ONLY;
     ensure!(!unreadable, InvalidValue, "the kernel reads it, and the image is write-only");
