@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from . import overheads
@@ -13,7 +14,7 @@ from .errors import CannotRace
 from .kernels import kernel_contest
 from .kernmux import Kernmux
 from .machine import Machine
-from .peers import DEFAULT_PEERS, WIDER_PEERS, PeerProcess
+from .peers import DEFAULT_PEERS, WIDER_PEERS, Peer, PeerProcess
 from .process import THREADS
 from .suite import SUITES, Suite
 from .table import print_table, print_verdict
@@ -32,6 +33,7 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=int, default=5, metavar="N", help="turns for each contestant (default: %(default)s)")
     add("--tuned", action="store_true", help="peers may also use size_t ids, 16 or 32 lanes, and saved binaries")
     add("--overheads", action="store_true", help="race launch and start-up costs instead of the suite")
+    add("--through-opencl", choices=["pocl", "intel"], help="race the opencl backend on this peer against the peer")
     add("--options", metavar="TEXT", help="compile options for kernmux; write --options=-X if they start with a dash")
     add("--keep", type=Path, metavar="DIR", help="work in DIR, and leave each kernel's job in DIR/SUITE/jobs")
     add("--at-least", type=float, default=0, metavar="RATIO", help="fail if the geometric mean is below this")
@@ -58,15 +60,18 @@ def prepare(options: argparse.Namespace, cleanup: ExitStack) -> Tables:
     work = Path(options.keep or cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kernmux-race-"))).absolute()
     work.mkdir(parents=True, exist_ok=True)
     cache = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kernmux-cache-")))
-    kernmux = Kernmux(options.kernmux, cache, options.options)
+    kernmux, rivals = Kernmux(options.kernmux, cache, options.options), DEFAULT_PEERS
+    if options.through_opencl:
+        rivals = [Peer(options.through_opencl)]
+        kernmux = replace(kernmux, device="opencl", variables={"OCL_ICD_VENDORS": str(rivals[0].vendors)})
     if options.overheads:
         check_names(options.only, overheads.NAMES)
-        probes = overheads.Overheads(kernmux, work, options.tuned)
+        probes = overheads.Overheads(kernmux, rivals, work, options.tuned)
         return {"overheads": [probes.contest(name) for name in select(overheads.NAMES, options.only)]}
 
     suites = [Suite(name) for name in options.suite]
     check_names(options.only, [name for suite in suites for name in suite.names])
-    peers = DEFAULT_PEERS + WIDER_PEERS if options.tuned else DEFAULT_PEERS
+    peers = rivals + WIDER_PEERS if options.tuned else rivals
     processes = [cleanup.enter_context(closing(PeerProcess(peer, work))) for peer in peers]
     print("peers:", "; ".join(dict.fromkeys(process.description for process in processes)))
     machine = Machine(work)

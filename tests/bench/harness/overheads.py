@@ -15,7 +15,7 @@ from .contest import Contest, Turn
 from .job import Job
 from .kernmux import NAME, Kernmux
 from .launch import Buffer, Launch, Values
-from .peers import DEFAULT_PEERS, POCL, Peer
+from .peers import POCL, Peer
 from .process import BENCH, build_c, run_timed
 
 NAMES = ["launch", "chain", "cold", "warm"]
@@ -30,8 +30,8 @@ Start = Callable[[Path], float]
 
 
 class Overheads:
-    def __init__(self, kernmux: Kernmux, work: Path, tuned: bool) -> None:
-        self._kernmux, self._work, self._tuned = kernmux, work, tuned
+    def __init__(self, kernmux: Kernmux, peers: list[Peer], work: Path, tuned: bool) -> None:
+        self._kernmux, self._peers, self._work, self._tuned = kernmux, peers, work, tuned
         self._program = _build_peer_latency(work)
 
     def contest(self, name: str) -> Contest:
@@ -58,7 +58,7 @@ class Overheads:
         def audit_whole_chain(best: Turn) -> None:
             audit(self._kernmux, job, Turn(best.score * runs, best.median * runs))
 
-        entrants = {NAME: kernmux_turn} | {peer.name: partial(peer_turn, peer) for peer in DEFAULT_PEERS}
+        entrants = {NAME: kernmux_turn} | {peer.name: partial(peer_turn, peer) for peer in self._peers}
         contest = Contest(name, "us", entrants, audit_whole_chain)
         with contest.judging(NAME):
             outputs, _ = self._kernmux.outputs(job, warmup, iterations)
@@ -87,7 +87,7 @@ class Overheads:
             return Turn(min(walls), statistics.median(walls))
 
         starts: dict[str, Start] = {NAME: kernmux_start}
-        for peer in DEFAULT_PEERS:
+        for peer in self._peers:
             starts[peer.name] = partial(peer_start, peer, False)
             if warm and self._tuned:
                 starts[f"{peer.name}/binary"] = partial(peer_start, peer, True)

@@ -29,9 +29,13 @@ class Peer:
     def prefix(self) -> Path:
         return Path(os.environ["KERNMUX_PEERS"], self.runtime)
 
+    @property
+    def vendors(self) -> Path:
+        return self.prefix / "etc/OpenCL/vendors"
+
     def environment(self, cache: Path) -> dict[str, str]:
         lanes = {"CL_CONFIG_CPU_VECTORIZER_MODE": str(self.lanes)} if self.lanes else {}
-        platform = {"OCL_ICD_VENDORS": str(self.prefix / "etc/OpenCL/vendors"), "PYOPENCL_NO_CACHE": "1"}
+        platform = {"OCL_ICD_VENDORS": str(self.vendors), "PYOPENCL_NO_CACHE": "1"}
         return environment(cache) | platform | lanes
 
 
