@@ -4,6 +4,7 @@ pub mod install;
 pub mod job;
 pub mod needs;
 mod sandbox;
+pub mod suite;
 
 pub use libtest_mimic::Trial;
 pub use sandbox::{Outcome, Sandbox};

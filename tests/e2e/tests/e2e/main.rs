@@ -12,7 +12,12 @@ mod documents;
 mod install;
 mod language;
 mod markers;
+mod documents;
+mod install;
+mod level_zero;
 mod mli_prof;
+mod opencl;
+mod portable;
 mod profiles;
 mod profiling;
 mod samples;
@@ -37,6 +42,8 @@ fn main() -> std::process::ExitCode {
         language::trials(),
         markers::trials(),
         spirv::trials(),
+        level_zero::trials(),
+        opencl::trials(),
         mli_prof::trials(),
         xrt::trials(),
         profiles::trials(),

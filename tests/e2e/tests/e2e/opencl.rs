@@ -1,0 +1,139 @@
+//! The `opencl` backend on real drivers: PoCL, Oclgrind, and Intel's CPU runtime where it is installed.
+
+use std::path::PathBuf;
+
+use kernmux_e2e::job::{RAMP, launch, with, zeros};
+use kernmux_e2e::{Sandbox, Trial, json, needs, trials};
+
+use crate::portable::{self, edit_recipe, passes};
+
+const POCL: &str = "libpocl.so.2";
+const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
+const DEVICE: &[&str] = &["--device", "opencl"];
+
+pub fn trials() -> Vec<Trial> {
+    let mut on_pocl = trials![
+        examples_pass,
+        a_broken_driver_hides_no_other,
+        no_driver_is_explained,
+        a_binary_runs_without_its_source,
+        a_program_without_kernels_is_refused,
+        cm_needs_an_intel_gpu,
+    ];
+    on_pocl.extend(portable::trials("opencl::pocl", use_pocl));
+    on_pocl.extend(portable::benchmark_trials("opencl::pocl", use_pocl));
+    let mut on_intel = trials![spirv_and_svm_run_on_intels_cpu_runtime];
+    on_intel.extend(portable::trials("opencl::intel_cpu", use_intel_cpu));
+    let on_oclgrind = trials![oclgrind_passes_a_sound_kernel, oclgrind_fails_an_overrun, oclgrind_fails_a_race];
+    let mut all = needs::path("/etc/OpenCL/vendors/pocl.icd").gate(on_pocl);
+    all.extend(needs::path(intel_cpu_vendors()).gate(on_intel));
+    all.extend(needs::path(OCLGRIND).gate(on_oclgrind));
+    all
+}
+
+/// Makes these the only drivers, in this order.
+pub fn use_drivers(sandbox: &Sandbox, libraries: &[&str]) {
+    for (index, library) in libraries.iter().enumerate() {
+        sandbox.write(&format!("vendors/{index}.icd"), format!("{library}\n"));
+    }
+    sandbox.set_env("OCL_ICD_VENDORS", sandbox.path("vendors"));
+    sandbox.set_env("POCL_CACHE_DIR", sandbox.path("pocl-cache"));
+}
+
+pub fn use_pocl(sandbox: &Sandbox) -> &'static str {
+    use_drivers(sandbox, &[POCL]);
+    "opencl"
+}
+
+/// Where `tests/bench/setup-peers` installs it.
+fn intel_cpu_vendors() -> PathBuf {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let cache = variable("XDG_CACHE_HOME").or(variable("HOME").map(|home| home.join(".cache"))).unwrap_or_default();
+    variable("KERNMUX_PEERS").unwrap_or(cache.join("kernmux-peers")).join("intel/etc/OpenCL/vendors")
+}
+
+fn use_intel_cpu(sandbox: &Sandbox) -> &'static str {
+    sandbox.set_env("OCL_ICD_VENDORS", intel_cpu_vendors());
+    "opencl"
+}
+
+fn ramp_job(sandbox: &Sandbox, source: &str, items: u64) {
+    sandbox.job(
+        source,
+        &[with(launch("ramp", &[items], &["out".into()]), json!({"local": [1]}))],
+        &[zeros("out", "i32", 4)],
+        &[],
+    );
+}
+
+fn ramp_is_computed_from(sandbox: &Sandbox, target: &str, program: &str) {
+    ramp_job(sandbox, RAMP, 4);
+    sandbox.kernmux(&["compile", "k.cl", "--target", target, "-o", program]).succeeds();
+    sandbox.take("k.cl");
+    edit_recipe(sandbox, |recipe| recipe["header"]["programs"] = json!([program]));
+    assert_eq!(sandbox.saved::<i32>("out", DEVICE), [1, 4, 7, 10]);
+}
+
+fn examples_pass(sandbox: &Sandbox) {
+    use_pocl(sandbox);
+    for example in ["vadd", "linked-list"] {
+        passes(sandbox, example, DEVICE);
+        passes(sandbox, example, &["--device", "cpu"]);
+    }
+    passes(sandbox, "image", &["--device", "cpu"]);
+}
+
+fn a_broken_driver_hides_no_other(sandbox: &Sandbox) {
+    let junk = sandbox.write("junk.so", "not a library");
+    use_drivers(sandbox, &["libno-such-driver.so", junk.to_str().unwrap(), "libm.so.6", POCL]);
+    ramp_job(sandbox, RAMP, 4);
+    assert_eq!(sandbox.saved::<i32>("out", DEVICE), [1, 4, 7, 10]);
+}
+
+fn no_driver_is_explained(sandbox: &Sandbox) {
+    use_drivers(sandbox, &["libno-such-driver.so"]);
+    ramp_job(sandbox, RAMP, 4);
+    sandbox.run(DEVICE).exits(2).says("no OpenCL driver").says("vendors");
+}
+
+fn a_binary_runs_without_its_source(sandbox: &Sandbox) {
+    use_pocl(sandbox);
+    ramp_is_computed_from(sandbox, "opencl:0", "k.kmx");
+    sandbox.run(&["--device", "cpu"]).exits(2).says("k.kmx");
+}
+
+fn a_program_without_kernels_is_refused(sandbox: &Sandbox) {
+    use_pocl(sandbox);
+    ramp_job(sandbox, "int helper(void) { return 1; }", 4);
+    sandbox.run(DEVICE).exits(2).says("k.cl has no kernels");
+}
+
+fn cm_needs_an_intel_gpu(sandbox: &Sandbox) {
+    use_pocl(sandbox);
+    ramp_job(sandbox, RAMP, 4);
+    sandbox.run(&[DEVICE, &["--options", "-cmc"]].concat()).exits(2).says("needs an Intel GPU");
+}
+
+fn spirv_and_svm_run_on_intels_cpu_runtime(sandbox: &Sandbox) {
+    use_intel_cpu(sandbox);
+    ramp_is_computed_from(sandbox, "spirv", "k.spv");
+    ramp_is_computed_from(sandbox, "spirv", "k.kmx");
+    passes(sandbox, "linked-list", DEVICE);
+}
+
+fn oclgrind_passes_a_sound_kernel(sandbox: &Sandbox) {
+    use_drivers(sandbox, &[OCLGRIND]);
+    passes(sandbox, "vadd", DEVICE);
+}
+
+fn oclgrind_fails_an_overrun(sandbox: &Sandbox) {
+    use_drivers(sandbox, &[OCLGRIND]);
+    ramp_job(sandbox, RAMP, 5);
+    sandbox.run(DEVICE).exits(3).says("Invalid write of size 4").says("ramp");
+}
+
+fn oclgrind_fails_a_race(sandbox: &Sandbox) {
+    use_drivers(sandbox, &[OCLGRIND]);
+    ramp_job(sandbox, "kernel void ramp(global int *out) { *out = get_global_id(0); }", 4);
+    sandbox.run(DEVICE).exits(3).says("data race");
+}
