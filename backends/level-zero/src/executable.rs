@@ -11,6 +11,9 @@ use crate::context::Context;
 use crate::driver::*;
 use crate::package;
 
+/// Makes a driver that builds patch tokens build a zebin, which describes its kernels.
+const ASK_FOR_ZEBIN: &str = "-cl-intel-allow-zebin";
+
 pub struct Executable {
     module: Owned,
     /// `None` unless the module is a zebin.
@@ -59,7 +62,7 @@ impl Executable {
         };
         let mut built = build(options)?;
         if zebin::is_patch_tokens(&built.1) {
-            built = build(format!("{options} {}", zebin::ASK_FOR_ZEBIN).trim_start()).unwrap_or(built);
+            built = build(format!("{options} {ASK_FOR_ZEBIN}").trim_start()).unwrap_or(built);
         }
         let (module, kernels) = (built.0, zebin::kernels(&built.1)?);
         if kernels.as_ref().is_some_and(Vec::is_empty) {

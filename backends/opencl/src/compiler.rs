@@ -25,14 +25,14 @@ impl Compiler for DriverCompiler {
         let index = request.target.strip_prefix(TARGET_PREFIX).and_then(|index| index.parse().ok());
         let index = index.ok_or_else(|| Error::invalid_value(format!("there is no target {}", request.target)))?;
         let mut report = CompileReport::default();
-        let mut sources = kernmux_cm::Program::all(request, inputs, &mut report)?;
+        let sources = kernmux_cm::Program::all(request, inputs, &mut report)?;
         let context = Context::new(adapter(index)?)?;
         let _turn = context.exclusive();
-        let (mut program, mut output) = build(&context, &sources, &mut report)?;
-        if zebin::is_patch_tokens(&output) {
-            sources.iter_mut().for_each(|source| source.options.push(zebin::ASK_FOR_ZEBIN.into()));
-            (program, output) = build(&context, &sources, &mut CompileReport::default()).unwrap_or((program, output));
-        }
+        let program = match &sources[..] {
+            [source] => translate(&context, source, Program::build, &mut report)?,
+            _ => link(&context, &sources, &mut report)?,
+        };
+        let output = program.binary()?;
         let signatures = signatures(&program, &output)?;
         if signatures.is_empty() {
             return Err(sources[0].without_kernels());
@@ -60,15 +60,6 @@ fn describe(index: usize, adapter: &Adapter) -> CompilerInfo {
         )),
         ..CompilerInfo::default()
     }
-}
-
-/// The program and its binary.
-fn build(context: &Context, sources: &[kernmux_cm::Program], report: &mut CompileReport) -> Result<(Program, Vec<u8>)> {
-    let program = match sources {
-        [source] => translate(context, source, Program::build, report)?,
-        _ => link(context, sources, report)?,
-    };
-    program.binary().map(|binary| (program, binary))
 }
 
 /// Makes a program of `source`, and runs `step` on it: a build, or a compilation for linking.

@@ -104,10 +104,13 @@ fn kernel(entry: &KernelEntry, source: &[SourceArgument]) -> Result<Kernel, Stri
         }
         apply(payload, &mut parameters[index], is_cm);
     }
-    for (index, parameter) in parameters.iter_mut().enumerate() {
-        if is_cm && parameter.kind == ParameterKind::Buffer && parameter.type_name.is_empty() {
-            parameter.type_name = if surfaces.contains(&index) { "buffer_t" } else { "svmptr_t" }.into();
-        }
+    for (index, parameter) in parameters.iter_mut().enumerate().filter(|(_, it)| it.type_name.is_empty()) {
+        parameter.type_name = match (parameter.kind, parameter.size) {
+            (ParameterKind::Buffer, _) if is_cm && surfaces.contains(&index) => "buffer_t".into(),
+            (ParameterKind::Buffer, _) if is_cm => "svmptr_t".into(),
+            (ParameterKind::Value, Some(size)) => format!("{size}-byte value"),
+            _ => continue,
+        };
     }
     let required_local_size = entry.execution_env.required_work_group_size.filter(|size| !size.contains(&0));
     Ok(Kernel {

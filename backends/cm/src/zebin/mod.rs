@@ -13,9 +13,6 @@ use object::read::elf::{FileHeader, SectionHeader, Sym};
 
 pub use info::parse_ze_info;
 
-/// Makes a driver that builds patch tokens build a zebin.
-pub const ASK_FOR_ZEBIN: &str = "-cl-intel-allow-zebin";
-
 const MACHINE_INTEL_GT: u16 = 205;
 /// The ELF type of the older format, whose description is made of patch tokens.
 const TYPE_PATCH_TOKENS: u16 = 0xff04;

@@ -42,7 +42,10 @@ pub(crate) fn sample(index: usize) -> Kernel {
 fn cm_parameters_get_their_descriptors() {
     let kernel = sample(0);
     let names: Vec<&str> = kernel.signature.parameters.iter().map(|it| it.type_name.as_str()).collect();
-    assert_eq!(names, ["buffer_t", "svmptr_t", "sampler_t", "image2d_media_block_t", crate::rules::CM_1D_IMAGE, ""]);
+    assert_eq!(
+        names,
+        ["buffer_t", "svmptr_t", "sampler_t", "image2d_media_block_t", crate::rules::CM_1D_IMAGE, "2-byte value"]
+    );
     assert_eq!(kernel.signature.parameters[5].size, Some(2));
     assert_eq!((kernel.is_cm(), kernel.local_memory_bytes, kernel.surfaces), (true, 64, vec![0, 3, 4]));
 }

@@ -142,7 +142,7 @@ fn the_driver_builds_spirv_when_ocloc_is_absent(sandbox: &Sandbox) {
     is_clean(sandbox, sandbox.run(DEVICE).succeeds());
     sandbox.run(&[DEVICE, &["--options", "-bogus"]].concat()).exits(2).says("invalid api option");
     kinds_job(sandbox, Some((7, json!("buffer"))));
-    sandbox.run(DEVICE).exits(2).says("image");
+    sandbox.run(DEVICE).exits(2).says("argument 7").says("takes an image");
     portable::timed_job(sandbox);
     is_clean(sandbox, sandbox.run(DEVICE).succeeds());
 }
@@ -170,7 +170,7 @@ fn cm_runs_through_intels_opencl_driver(sandbox: &Sandbox) {
     twice_job(sandbox, json!({"offset": [8]}));
     sandbox.run(&device).exits(2).says("CM has no global offset");
     kinds_job(sandbox, Some((7, json!("buffer"))));
-    sandbox.run(&device).exits(2).says("image");
+    sandbox.run(&device).exits(2).says("argument 7");
     kinds_job(sandbox, None);
     sandbox.run(&device).succeeds();
     assert!(sandbox.take("capture.aub").len() > 100_000);
