@@ -9,12 +9,14 @@ mod documents;
 mod differential;
 mod conformance;
 mod documents;
+mod graphs;
 mod install;
 mod language;
 mod markers;
 mod documents;
 mod install;
 mod level_zero;
+mod library;
 mod mli_prof;
 mod opencl;
 mod portable;
@@ -44,6 +46,9 @@ fn main() -> std::process::ExitCode {
         spirv::trials(),
         level_zero::trials(),
         opencl::trials(),
+        graphs::trials(),
+        install::trials(),
+        library::trials(),
         mli_prof::trials(),
         xrt::trials(),
         profiles::trials(),
