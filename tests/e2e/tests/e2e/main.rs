@@ -4,19 +4,16 @@ mod builds;
 mod commands;
 mod comparing;
 mod compiling;
-mod cuda;
-mod documents;
-mod differential;
 mod conformance;
+mod cuda;
+mod differential;
 mod documents;
 mod graphs;
 mod install;
 mod language;
-mod markers;
-mod documents;
-mod install;
 mod level_zero;
 mod library;
+mod markers;
 mod mli_prof;
 mod opencl;
 mod portable;
@@ -24,38 +21,37 @@ mod profiles;
 mod profiling;
 mod samples;
 mod scripts;
-mod spirv;
 mod sdk_examples;
+mod spirv;
 mod supervision;
 mod xrt;
 
 fn main() -> std::process::ExitCode {
     #[rustfmt::skip]
     let areas = [
-        cuda::trials(),
         builds::trials(),
         commands::trials(),
         comparing::trials(),
         compiling::trials(),
         conformance::trials(),
-        documents::trials(),
+        cuda::trials(),
         differential::trials(),
-        install::trials(),
-        language::trials(),
-        markers::trials(),
-        spirv::trials(),
-        level_zero::trials(),
-        opencl::trials(),
+        documents::trials(),
         graphs::trials(),
         install::trials(),
+        language::trials(),
+        level_zero::trials(),
         library::trials(),
+        markers::trials(),
         mli_prof::trials(),
-        xrt::trials(),
+        opencl::trials(),
         profiles::trials(),
         profiling::trials(),
         scripts::trials(),
         sdk_examples::trials(),
+        spirv::trials(),
         supervision::trials(),
+        xrt::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), areas.into_iter().flatten().collect()).exit_code()
 }
