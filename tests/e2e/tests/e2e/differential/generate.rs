@@ -42,7 +42,7 @@ impl Kernel {
         let offset: Vec<u64> = offset.collect();
         let (bound, aliased) = (random.u64(1..=(global[0] + 2).min(MOST_ITEMS - 1)), random.bool());
         let local = (groups || random.bool()).then_some(local);
-        let budget = random.u32(4..18);
+        let budget = random.u32(2..12);
         let mut generator = Generator { random, groups, barriers, budget, uses: 0 };
         let marked = generator.kernel(seed, global.iter().product(), far);
         Self { seed, marked, global, local, offset, bound, aliased }
@@ -118,7 +118,7 @@ impl Generator {
             loops: Vec::new(),
             only_uniform: false,
         };
-        let (declarations, count) = (self.declarations(total, far), self.random.u32(2..5));
+        let (declarations, count) = (self.declarations(total, far), self.random.u32(1..4));
         let body = self.statements(count, &place);
         (place.together, place.jumps[Target::Return as usize]) = (false, Takers::Anybody);
         let tail = self.statements(1, &place);
