@@ -29,12 +29,9 @@ OVERHEAD_ROUNDS = 3
 class Race:
     def __init__(self, executable: Path, work: Path, programs: Path, target: str) -> None:
         self.work, self.programs, self.target = work, programs, target
-        # Only NVIDIA's driver, whether or not the system lists it.
-        (work / "icd").mkdir()
-        (work / "icd" / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-        self.variables = {"OCL_ICD_VENDORS": str(work / "icd")}
-        self.cpu = Kernmux(executable, work / "cache", variables=self.variables)
-        self.cuda, self.opencl = replace(self.cpu, device="cuda"), replace(self.cpu, device="opencl")
+        drivers = {name: value for name, value in os.environ.items() if name.startswith("OCL_ICD_")}
+        self.cpu = Kernmux(executable, work / "cache", variables=drivers)
+        self.cuda, self.opencl = replace(self.cpu, device="cuda"), replace(self.cpu, device="opencl:NVIDIA")
 
     def precompiled(self, job: Job) -> Path:
         program = self.programs / f"{job.launch.kernel}.kmx"
@@ -98,7 +95,7 @@ class Race:
         print(f"{'layer time':18}{ours * 1e6:12.2f}{events * 1e6:12.2f}")
 
     def _c_program(self, *command: object) -> float:
-        return float(run_timed([str(word) for word in command], os.environ | self.variables)[1])
+        return float(run_timed([str(word) for word in command], dict(os.environ))[1])
 
 
 def main() -> int:

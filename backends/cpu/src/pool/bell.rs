@@ -53,6 +53,10 @@ impl Bell {
         }
     }
 
+    pub(crate) fn has_sleepers(&self) -> bool {
+        self.has_sleepers.load(Ordering::Relaxed)
+    }
+
     /// Wakes every sleeper. Call it after making their condition true.
     pub(crate) fn ring(&self) {
         fence(Ordering::SeqCst);
@@ -61,7 +65,7 @@ impl Bell {
 
     /// Like [`Self::ring`] but cheaper, and may miss a thread that is just falling asleep.
     pub(crate) fn nudge(&self) {
-        if self.has_sleepers.load(Ordering::Relaxed) {
+        if self.has_sleepers() {
             let guard = crate::lock(&self.lock);
             self.has_sleepers.store(false, Ordering::Relaxed);
             drop(guard);

@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 /// A thread is worth involving for this much work: a few times the cache misses that handing it over costs.
-const NANOS_PER_THREAD: u64 = 1_500;
+const NANOS_PER_THREAD: u64 = 2_000;
+/// Waking a thread costs the caller a system call and an interrupt, which in a virtual machine take up to 50 µs.
+const NANOS_WORTH_A_WAKE_UP: u64 = 100_000;
 /// Reading the clock would be a visible part of a launch cheaper than this, so few of those are timed.
 const ALWAYS_TIMED_NANOS: u64 = 1_000;
 const UNTIMED_LAUNCHES: u32 = 31;
@@ -41,6 +43,11 @@ impl Cost {
         }
     }
 
+    /// Whether this launch alone repays waking the workers.
+    pub(super) fn is_worth_a_wake_up(&self) -> bool {
+        !(1..NANOS_WORTH_A_WAKE_UP).contains(&self.nanos.load(Relaxed))
+    }
+
     /// The fewest and the most of a launch's `blocks` to claim at once.
     pub(super) fn claim_limits(&self, blocks: u32) -> [u32; 2] {
         match self.nanos.load(Relaxed) {
@@ -74,7 +81,7 @@ mod tests {
         let cost = Cost::default();
         assert_eq!(cost.threads(), u64::MAX);
         cost.record(Duration::from_micros(15), 1, 4);
-        assert_eq!(cost.threads(), 40);
+        assert_eq!(cost.threads(), 30);
         (0..4).for_each(|_| cost.record(Duration::from_nanos(50), 4, 4));
         assert_eq!(cost.threads(), 1);
     }

@@ -75,6 +75,8 @@ pub(crate) struct Pool {
     shared: Arc<Shared>,
     /// Locked by the one caller whose launch the workers serve.
     workers: Mutex<Vec<JoinHandle<()>>>,
+    /// When a launch last let the workers sleep.
+    last_spared: Mutex<Option<Instant>>,
 }
 
 /// Keeps idle workers awake for longer while it lives.
@@ -96,7 +98,7 @@ impl Pool {
             open_chains: Padded::default(),
             closing: AtomicBool::new(false),
         };
-        Self { shared: Arc::new(shared), workers: Mutex::default() }
+        Self { shared: Arc::new(shared), workers: Mutex::default(), last_spared: Mutex::default() }
     }
 
     pub(crate) fn threads(&self) -> usize {
@@ -123,6 +125,7 @@ impl Pool {
 
     fn run_timed(&self, units: u64, cost: &Cost, work: &Work) -> bool {
         let threads = cost.threads().min(units).min(self.threads() as u64) as usize;
+        let threads = if threads > 1 && self.spares_sleepers(cost) { 1 } else { threads };
         let slice = if threads > 1 { units.div_ceil(16 * threads as u64) } else { units };
         let (mut done, mut began) = (0, None);
         while done < units {
@@ -139,6 +142,15 @@ impl Pool {
             cost.record(began.elapsed(), units, units);
         }
         false
+    }
+
+    /// A short launch wakes sleeping workers only if it follows another so closely that they would stay awake.
+    fn spares_sleepers(&self, cost: &Cost) -> bool {
+        if cost.is_worth_a_wake_up() || !self.shared.seats[1].bell.has_sleepers() {
+            return false;
+        }
+        let previous = crate::lock(&self.last_spared).replace(Instant::now());
+        previous.is_none_or(|previous| previous.elapsed() > IDLE_SPIN)
     }
 
     /// Runs `units` on `threads` threads, unless the workers are taken.

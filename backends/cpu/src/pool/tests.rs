@@ -81,3 +81,14 @@ fn a_launch_known_to_be_cheap_starts_no_worker() {
     pool.run(1000, &cost, &|thread, range| assert_eq!((thread, range), (0, 0..1000)));
     assert!(pool.workers.lock().unwrap().is_empty());
 }
+
+#[test]
+fn a_lone_short_launch_lets_the_workers_sleep() {
+    let (pool, cost) = (Pool::new(2), Cost::default());
+    assert!(pool.run(2, &Cost::default(), &|_, _| {}));
+    while !pool.shared.seats[1].bell.has_sleepers() {
+        std::thread::sleep(IDLE_SPIN);
+    }
+    cost.record(Duration::from_micros(20), 1000, 1000);
+    assert!(!pool.run(1000, &cost, &|thread, _| assert_eq!(thread, 0)));
+}

@@ -31,9 +31,7 @@ fn conforms(sandbox: &Sandbox) {
 }
 
 fn nvidias_opencl_conforms(sandbox: &Sandbox) {
-    sandbox.write("icd/nvidia.icd", "libnvidia-opencl.so.1\n");
-    sandbox.set_env("OCL_ICD_VENDORS", sandbox.path("icd"));
-    print!("{}", sandbox.line("conform --device opencl").succeeds().prints(" 0 failed").stdout);
+    print!("{}", sandbox.line("conform --device opencl:NVIDIA").succeeds().prints(" 0 failed").stdout);
 }
 
 fn an_older_targets_binary_runs_with_no_compiler(sandbox: &Sandbox) {
