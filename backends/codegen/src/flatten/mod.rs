@@ -63,6 +63,7 @@ pub fn flatten(module: Module, target: builtins::Target, snapshots: &mut Snapsho
     builtins::link(&module, target)?;
     snapshots.take("builtins", || module.text());
     inline(&module)?;
+    let_barriers_write(&module);
     division::guard(&module);
     printf::lower(&module)?;
     generic::resolve(&module)?;
@@ -92,4 +93,15 @@ fn inline(module: &Module) -> Result<(), String> {
     module.run_passes("function(sroa),always-inline,globaldce,function(sroa,instsimplify)", None)?;
     module.functions().into_iter().for_each(|function| function.remove_attribute(Place::Function, "alwaysinline"));
     Ok(())
+}
+
+/// Inlining marks every call as leaving a `restrict` parameter's memory alone, but other work-items write to it while
+/// this one synchronises.
+fn let_barriers_write(module: &Module) {
+    let instructions = module.functions().into_iter().flat_map(|function| function.instructions());
+    for synchronising in
+        instructions.filter(|instruction| instruction.is_atomic() || instruction.calls("__kmx_barrier"))
+    {
+        synchronising.drop_metadata("noalias");
+    }
 }

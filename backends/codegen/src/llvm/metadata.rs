@@ -6,6 +6,10 @@ use llvm_sys::target::LLVMSetModuleDataLayout;
 
 use super::{Function, Module, Type, Value, context, copy_text};
 
+pub(super) fn kind_id(kind: &str) -> u32 {
+    ffi!(LLVMGetMDKindIDInContext(context(), kind.as_ptr().cast(), kind.len() as u32))
+}
+
 impl Module {
     pub fn triple(&self) -> String {
         ffi!(std::ffi::CStr::from_ptr(LLVMGetTarget(self.0))).to_string_lossy().into_owned()
@@ -40,7 +44,7 @@ impl Function {
 
     /// The operands of its metadata of one kind, such as `kernel_arg_name`.
     pub fn metadata(self, kind: &str) -> Option<Vec<Value>> {
-        let id = ffi!(LLVMGetMDKindIDInContext(context(), kind.as_ptr().cast(), kind.len() as u32));
+        let id = kind_id(kind);
         let mut count = 0;
         let entries = ffi!(LLVMGlobalCopyAllMetadata(self.0.0, &mut count));
         let found = (0..count as u32).find(|&at| ffi!(LLVMValueMetadataEntriesGetKind(entries, at)) == id);
@@ -64,6 +68,11 @@ impl Value {
         let (line, mut length) = (self.line()?, 0);
         let file = ffi!(LLVMGetDebugLocFilename(self.0, &mut length));
         Some(format!("{}:{line}", copy_text(file, length as usize)))
+    }
+
+    /// Removes an instruction's metadata of one kind.
+    pub fn drop_metadata(self, kind: &str) {
+        ffi!(LLVMSetMetadata(self.0, kind_id(kind), std::ptr::null_mut()));
     }
 
     /// Removes a function attribute from a call.

@@ -10,6 +10,7 @@ pub const TESTS: &[Portable] = portable![
     atomics_count_every_work_item,
     asynchronous_copies_gather_and_scatter,
     state_survives_barriers_in_a_loop,
+    restrict_does_not_hide_other_work_items,
     large_values_are_copied_and_cleared,
     expressions_have_their_specified_values,
 ];
@@ -109,6 +110,30 @@ fn state_survives_barriers_in_a_loop(sandbox: &Sandbox, processor: &Processor) {
     let steps: Vec<_> = values.iter().map(|&own| std::iter::successors(Some(own), next).count() as u32 - 1).collect();
     let job = Job { local: Some([24, 1, 1]), ..Job::new(source, 72) }.with(&[0u32; 72]);
     assert_eq!(processor.run::<u32>(sandbox, &job), steps);
+}
+
+fn restrict_does_not_hide_other_work_items(sandbox: &Sandbox, processor: &Processor) {
+    let source = "
+        int exchange(local int *restrict cell, int value) {
+            cell[0] = value;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            int next = cell[1];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            cell[0] = 0;
+            return next;
+        }
+        kernel void k(global int *restrict out) {
+            local int cells[5];
+            int id = get_local_id(0);
+            cells[4] = 50;
+            out[id] = exchange(cells + id, id);
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            int next = out[id + 1];
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            out[id] = next;
+        }";
+    let job = Job { local: Some([4, 1, 1]), ..Job::new(source, 4) }.with(&[9; 5]);
+    assert_eq!(processor.run::<i32>(sandbox, &job), [2, 3, 50, 9, 9]);
 }
 
 fn large_values_are_copied_and_cleared(sandbox: &Sandbox, processor: &Processor) {
