@@ -43,6 +43,10 @@ const FEATURES: &[&str] = &[
     "__opencl_c_work_group_collective_functions",
 ];
 
+/// Clang has made errors of these, but drivers only warn, and so existing kernels have them.
+const LENIENCY: [&str; 3] =
+    ["-Wno-error=implicit-int", "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"];
+
 const DEFAULT_STANDARD: &str = "CL1.2";
 const LATEST_STANDARD: &str = "CL3.0";
 
@@ -106,6 +110,9 @@ impl Source<'_> {
 
     fn command(&self, standard: &str, folders: &[PathBuf]) -> Result<Command> {
         let mut command = front_end(standard)?;
+        if !self.options.for_clang.iter().any(|option| option == "-Werror") {
+            command.args(LENIENCY);
+        }
         command.args(["-emit-llvm-bc", "-fdeclare-opencl-builtins"]).args(&self.options.for_clang);
         for folder in folders {
             command.arg("-I").arg(folder);

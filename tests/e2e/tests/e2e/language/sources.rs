@@ -6,6 +6,7 @@ pub fn trials() -> Vec<Trial> {
     let mut all = trials![
         printf_follows_the_specification,
         what_is_unsupported_is_refused_by_name,
+        sloppy_code_only_warns_unless_warnings_are_errors,
         sources_may_have_a_byte_order_mark,
         a_header_that_shadows_another_is_noticed,
         a_missing_clang_names_its_package,
@@ -49,6 +50,13 @@ fn what_is_unsupported_is_refused_by_name(sandbox: &Sandbox) {
         ramp_job(sandbox, source);
         sandbox.run(&["--options", options]).exits(2).says(named);
     }
+}
+
+fn sloppy_code_only_warns_unless_warnings_are_errors(sandbox: &Sandbox) {
+    ramp_job(sandbox, "kernel void ramp(global int *out) { global int2 *pairs = out; *pairs = 5; }");
+    sandbox.run(&[]).succeeds().says("k.cl:1:").says("incompatible pointer types");
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [5, 5, 0]);
+    sandbox.run(&["--options", "-Werror"]).exits(2).says("incompatible pointer types");
 }
 
 fn sources_may_have_a_byte_order_mark(sandbox: &Sandbox) {
