@@ -1,6 +1,7 @@
 //! Runs kernels on this processor or an emulated one.
 
 use bytemuck::Pod;
+use kernmux_codegen_client::cpu_machine;
 use kernmux_e2e::needs::{self, Need};
 use kernmux_e2e::{Sandbox, Value, job, json};
 
@@ -10,6 +11,8 @@ use super::emulator::Emulator;
 pub enum Processor {
     /// This one, with a name for the options given.
     Native(&'static str, &'static str),
+    /// This one, running the output of a cross compiler.
+    Precompiled(&'static str),
     Emulated(Emulator),
 }
 
@@ -18,6 +21,8 @@ pub const PROCESSORS: &[Processor] = &[
     Processor::Native("scalar", "-cl-wfv=never"),
     Processor::Emulated(Emulator { target: "x86-64-v2", architecture: "x86_64", model: "Nehalem" }),
     Processor::Emulated(Emulator { target: "x86-64-v3", architecture: "x86_64", model: "Haswell" }),
+    // QEMU has no AVX-512.
+    Processor::Precompiled("x86-64-v4"),
     Processor::Emulated(Emulator { target: "aarch64", architecture: "aarch64", model: "cortex-a53" }),
     Processor::Emulated(Emulator { target: "riscv64", architecture: "riscv64", model: "sifive-u54" }),
 ];
@@ -57,7 +62,7 @@ impl Job {
 impl Processor {
     pub fn name(&self) -> &'static str {
         match self {
-            Processor::Native(name, _) => name,
+            Processor::Native(name, _) | Processor::Precompiled(name) => name,
             Processor::Emulated(emulator) => emulator.target,
         }
     }
@@ -65,6 +70,10 @@ impl Processor {
     pub fn need(&self) -> Need {
         match self {
             Processor::Native(..) => Need::new(true, ""),
+            Processor::Precompiled(target) => {
+                let needed = cpu_machine::of_target(&format!("cpu:{target}")).expect("a CPU target");
+                Need::new(cpu_machine::native().runs(&needed), format!("this processor is not {target}"))
+            }
             Processor::Emulated(emulator) => needs::program(&emulator.program()).and(needs::program("clang-22")),
         }
     }
@@ -77,7 +86,8 @@ impl Processor {
     /// What the last buffer holds after `job`.
     pub fn run<T: Pod>(&self, sandbox: &Sandbox, job: &Job) -> Vec<T> {
         match self {
-            Processor::Native(_, options) => run_here(sandbox, job, options),
+            Processor::Native(_, options) => run_here(sandbox, job, options, None),
+            Processor::Precompiled(target) => run_here(sandbox, job, "", Some(target)),
             Processor::Emulated(emulator) => bytemuck::pod_collect_to_vec(&emulator.run(sandbox, job)),
         }
     }
@@ -90,12 +100,17 @@ pub fn binding(sandbox: &Sandbox, name: &str, bytes: &[u8]) -> Value {
     json!({"name": name, "size": bytes.len(), "init": {"file": file}})
 }
 
-fn run_here<T: Pod>(sandbox: &Sandbox, job: &Job, options: &str) -> Vec<T> {
+fn run_here<T: Pod>(sandbox: &Sandbox, job: &Job, options: &str, target: Option<&str>) -> Vec<T> {
     let names: Vec<_> = (0..job.buffers.len()).map(|index| format!("buffer{index}")).collect();
     let arguments: Vec<Value> = names.iter().map(|name| json!(name)).collect();
     let local = job.local.map_or(json!({}), |local| json!({"local": local}));
     let launch = |kernel: &String| job::with(job::launch(kernel, &job.global, &arguments), local.clone());
     let bindings: Vec<_> = names.iter().zip(&job.buffers).map(|(name, bytes)| binding(sandbox, name, bytes)).collect();
-    sandbox.job(&job.source, &job.kernels.iter().map(launch).collect::<Vec<_>>(), &bindings, &[]);
+    let runs: Vec<_> = job.kernels.iter().map(launch).collect();
+    sandbox.job(&job.source, &runs, &bindings, &[]);
+    if let Some(target) = target {
+        sandbox.line(&format!("compile k.cl --target cpu:{target} -o k.kmx")).succeeds();
+        sandbox.write_json("recipe.json", &job::recipe("k.kmx", &runs));
+    }
     sandbox.saved(names.last().expect("a job has a buffer"), &["--options", options])
 }
