@@ -88,6 +88,7 @@ pub struct Series {
     pairs: Vec<[u64; 2]>,
     round_start: usize,
     round_log_ratios: Vec<f64>,
+    calm_pairs: Vec<[u64; 2]>,
 }
 
 impl Series {
@@ -96,10 +97,14 @@ impl Series {
         self.pairs.push(pair.map(|ns| ns.max(1)));
     }
 
-    /// Closes the current round.
+    /// Closes the current round. Other processes only ever add time, so the quicker half of its pairs decides it.
+    /// Ranking them by the product of their times favours neither side.
     pub fn end_round(&mut self) {
-        let ratios = self.pairs[self.round_start..].iter().map(|&[a, b]| (b as f64 / a as f64).ln());
-        self.round_log_ratios.extend(median(ratios));
+        let round = &mut self.pairs[self.round_start..];
+        round.sort_unstable_by_key(|&[a, b]| u128::from(a) * u128::from(b));
+        let calm = &round[..round.len().div_ceil(2)];
+        self.round_log_ratios.extend(median(calm.iter().map(|&[a, b]| (b as f64 / a as f64).ln())));
+        self.calm_pairs.extend(calm);
         self.round_start = self.pairs.len();
     }
 
@@ -111,13 +116,13 @@ impl Series {
     /// The ratio with its 99% confidence interval. `None` before the second round has ended.
     pub fn estimate(&self) -> Option<Estimate> {
         let (log_ratio, margin) = trimmed_mean_with_margin(&self.round_log_ratios)?;
-        let medians = [0, 1].map(|side| median(self.times(side).map(|ns| ns as f64)).unwrap_or_default() as u64);
-        Some(Estimate::new(log_ratio, margin, medians))
+        let typical = |side: usize| median(self.calm_pairs.iter().map(|pair| pair[side] as f64)).map(|ns| ns as u64);
+        Some(Estimate::new(log_ratio, margin, [typical(0)?, typical(1)?]))
     }
 }
 
 /// The middle value, or the mean of the middle two.
-pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut sorted: Vec<f64> = values.into_iter().collect();
     sorted.sort_unstable_by(f64::total_cmp);
     let last = sorted.len().checked_sub(1)?;

@@ -18,6 +18,15 @@ pub fn duration(ns: u64) -> String {
     format!("{value:.decimals$} {unit}")
 }
 
+/// A ratio, with fewer decimals the larger it is.
+pub(crate) fn ratio(ratio: f64) -> String {
+    match ratio {
+        ..9.9995 => format!("{ratio:.3}"),
+        ..1e4 => format!("{ratio:.1}"),
+        _ => format!("{ratio:.0e}"),
+    }
+}
+
 /// A figure, or a dash for one that was not measured.
 pub(crate) fn or_dash(figure: Option<impl ToString>) -> String {
     figure.map_or("-".into(), |figure| figure.to_string())
@@ -28,10 +37,10 @@ pub(crate) const RATIO_HEADINGS: [&str; 3] = [">ratio", ">interval", "verdict"];
 
 /// A's time, B's time, the ratio, its interval and the verdict.
 pub(crate) fn estimate_cells(estimate: Option<&Estimate>) -> [String; 5] {
-    let Some(Estimate { verdict, ratio, interval: [low, high], a_ns, b_ns }) = estimate else {
+    let Some(Estimate { verdict, ratio: middle, interval, a_ns, b_ns }) = estimate else {
         return ["-"; 5].map(String::from);
     };
-    [duration(*a_ns), duration(*b_ns), format!("{ratio:.3}"), format!("{low:.3} to {high:.3}"), verdict.to_string()]
+    [duration(*a_ns), duration(*b_ns), ratio(*middle), interval.map(ratio).join(" to "), verdict.to_string()]
 }
 
 /// Rows of text under headings. `Display` aligns the columns.

@@ -21,7 +21,10 @@ pub fn start_logging() {
     let mut builder = env_logger::Builder::new();
     builder.filter_level(LevelFilter::Trace).parse_env(env_logger::Env::new().filter("KERNMUX_LOG"));
     builder.format(|out, record| {
-        let message = format!("{}{}", SUBJECT.lock().expect("no panic while locked"), record.args());
+        // A compiler's log may bring its own prefix.
+        let text = record.args().to_string();
+        let message =
+            format!("{}{}", SUBJECT.lock().expect("no panic while locked"), text.trim_start_matches("warning: "));
         match record.level() {
             Level::Warn if !WARNED.lock().expect("no panic").get_or_insert_default().insert(message.clone()) => Ok(()),
             Level::Warn => writeln!(out, "{}warning: {message}", erase_line()),

@@ -131,7 +131,8 @@ impl Comparison {
             Verdict::Same => "A and B are the same speed",
             Verdict::Inconclusive => "Inconclusive",
         };
-        format!("{claim}: B takes {ratio:.3}x the time of A (99% interval {low:.3} to {high:.3}).")
+        let [ratio, low, high] = [ratio, low, high].map(crate::text::ratio);
+        format!("{claim}: B takes {ratio}x the time of A (99% interval {low} to {high}).")
     }
 
     /// The other findings, as sentences.

@@ -5,13 +5,17 @@ use std::time::{Duration, Instant};
 use kernmux_runner::{Job, Level, MarkerUse, Result};
 
 use super::Pair;
-use crate::statistics::{Series, Verdict, median};
+use crate::statistics::{Estimate, Series, Verdict};
 
 /// Fewer rounds give no useful interval, so these run whatever the deadline.
 const LEAST_ROUNDS: usize = 3;
+/// With fewer than this, one disturbed round can hide even a tenfold difference.
+const LEAST_ROUNDS_IF_UNDECIDED: usize = 7;
 /// A tight interval from fewer rounds may be luck.
 const TRUSTED_ROUNDS: usize = 10;
 const ROUND: Duration = Duration::from_millis(50);
+/// A round goes on until it has this many turns of each side, or is this long.
+const FULL_ROUND: (u64, Duration) = (12, Duration::from_millis(400));
 /// A side keeps the device for about this long, so that short iterations find their data in the cache.
 const TURN: Duration = Duration::from_millis(2);
 const MOST_ITERATIONS_PER_TURN: u128 = 501;
@@ -41,10 +45,7 @@ pub fn measure(
             jobs.push((side, pair.prepare(side, level, MarkerUse::Off)?));
         }
         iterations += round(&mut jobs, &probe, &mut series)?;
-        let unmeasurable = series.iter().all(|series| series.times(0).next().is_none());
-        let finished =
-            unmeasurable || (rounds >= TRUSTED_ROUNDS && is_settled(&series)) || Instant::now() >= budget.deadline;
-        if finished && rounds >= LEAST_ROUNDS && iterations >= budget.least_iterations {
+        if iterations >= budget.least_iterations && is_finished(&series, rounds, Instant::now() >= budget.deadline) {
             break;
         }
     }
@@ -59,7 +60,7 @@ fn round(
 ) -> Result<u64> {
     let per_turn = warm_up(jobs, probe)?;
     let (start, mut iterations) = (Instant::now(), 0);
-    while iterations == 0 || start.elapsed() < ROUND {
+    while iterations == 0 || start.elapsed() < if iterations < FULL_ROUND.0 * per_turn { FULL_ROUND.1 } else { ROUND } {
         let mut turns = [Vec::new(), Vec::new()];
         for (side, job) in jobs.iter_mut() {
             turns[*side] = medians(&(0..per_turn).map(|_| probe(*side, job)).collect::<Result<Vec<_>>>()?);
@@ -87,16 +88,27 @@ fn warm_up<T>(jobs: &mut [(usize, Job)], probe: &impl Fn(usize, &mut Job) -> Res
     Ok((2 * TURN.as_nanos() / pair_time.as_nanos().max(1)).clamp(1, MOST_ITERATIONS_PER_TURN) as u64)
 }
 
+/// The lower median of each figure, so that one disturbed iteration of two leaves no mark.
 fn medians(iterations: &[Vec<Option<u64>>]) -> Vec<Option<u64>> {
-    let of = |index: usize| median(iterations.iter().filter_map(|times| Some(times[index]? as f64)));
-    (0..iterations[0].len()).map(|index| of(index).map(|ns| ns as u64)).collect()
+    let of = |index: usize| {
+        let mut times: Vec<u64> = iterations.iter().filter_map(|times| times[index]).collect();
+        times.sort_unstable();
+        times.get(times.len().saturating_sub(1) / 2).copied()
+    };
+    (0..iterations[0].len()).map(of).collect()
 }
 
-fn is_settled(series: &[Series]) -> bool {
+fn is_finished(series: &[Series], rounds: usize, time_is_up: bool) -> bool {
     let estimates: Vec<_> = series.iter().filter_map(Series::estimate).collect();
-    let total: u64 = estimates.iter().map(|estimate| estimate.a_ns.max(estimate.b_ns)).sum();
-    estimates.iter().all(|estimate| {
-        let negligible = (estimate.a_ns.max(estimate.b_ns) as f64) < NEGLIGIBLE_SHARE * total as f64;
-        negligible || (estimate.is_tight() && estimate.verdict != Verdict::Inconclusive)
-    })
+    let size = |estimate: &Estimate| estimate.a_ns.max(estimate.b_ns) as f64;
+    let negligible = NEGLIGIBLE_SHARE * estimates.iter().map(size).sum::<f64>();
+    let mut weighty = estimates.iter().filter(|estimate| size(estimate) >= negligible);
+    let decided = weighty.clone().all(|estimate| estimate.verdict != Verdict::Inconclusive);
+    match rounds {
+        ..LEAST_ROUNDS => false,
+        // The device measures none of these figures.
+        _ if estimates.is_empty() => true,
+        _ if time_is_up => decided || rounds >= LEAST_ROUNDS_IF_UNDECIDED,
+        _ => rounds >= TRUSTED_ROUNDS && decided && weighty.all(Estimate::is_tight),
+    }
 }

@@ -38,7 +38,7 @@ pub fn chart(lists: &[(&str, &[u64])]) -> Markup {
             @for (list, (name, _)) in lists.iter().enumerate().filter(|(_, (name, _))| !name.is_empty()) {
                 span class={ "key c" (list) } {} (name) " "
             }
-            @if beyond > 0 { (beyond) " slower samples lie beyond the axis." }
+            @if beyond > 0 { "Slower samples, beyond the axis: " (beyond) }
         }
     }
 }

@@ -36,11 +36,11 @@ pub fn run_page(title: &str, report: &Report, sources: &[(String, String)], base
         }
         @for execution in report.all_executions() {
             @if execution.timing.samples > 1 {
-                h2 { "Latency of " (execution.name) }
+                h2 { "Iteration times of " q { (execution.name) } }
                 (distribution::chart(&[("", &execution.timing.kept_ns)]))
             }
             @if !execution.layers.is_empty() {
-                h2 { "Layers of " (execution.name) }
+                h2 { "Layers of " q { (execution.name) } }
                 (table(&text::layers(execution)))
             }
         }
@@ -68,7 +68,7 @@ pub fn comparison_page(title: &str, comparison: &Comparison) -> String {
         p { (comparison.findings().join(" ")) }
         @for difference in &comparison.differences { pre { (difference) } }
         (table(&comparison.side_table()))
-        h2 { "Latency" }
+        h2 { "Iteration times" }
         (distribution::chart(&[("A", &a.times_ns), ("B", &b.times_ns)]))
         @if !comparison.layers.is_empty() { h2 { "Layers" } (table(&comparison.layer_table())) }
         @if !a.timeline.list.is_empty() {
