@@ -27,6 +27,8 @@ pub(crate) const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
 pub(crate) const DEVICE_MULTIPROCESSORS: c_int = 16;
 pub(crate) const DEVICE_CAPABILITY: [c_int; 2] = [75, 76];
 pub(crate) const DEVICE_MAX_SHARED_BYTES: c_int = 97;
+/// `CUgraphEdgeData` from a kernel's programmatic port, of the programmatic type.
+pub(crate) const EARLY_START_EDGE: [u8; 8] = [1, 0, 1, 0, 0, 0, 0, 0];
 const MEMORY_UNIFIED: c_uint = 4;
 
 /// `CUDA_KERNEL_NODE_PARAMS_v2`.
@@ -131,7 +133,9 @@ vendor_api! {
             fn cuGraphUpload(Handle, Handle) -> c_int;
             fn cuGraphLaunch(Handle, Handle) -> c_int;
         }
-        optional {}
+        optional {
+            fn cuGraphAddDependencies_v2(Handle, *const Handle, *const Handle, *const [u8; 8], usize) -> c_int;
+        }
     }
 }
 

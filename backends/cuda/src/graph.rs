@@ -5,7 +5,8 @@ use std::sync::Arc;
 use kernmux_sdk::Result;
 
 use crate::context::{Context, Owned, Stream};
-use crate::driver::{Driver, Handle, call};
+use crate::driver::{Driver, EARLY_START_EDGE, Handle, call};
+use crate::error::check;
 use crate::launch::Grid;
 use crate::operation::Operation;
 
@@ -24,13 +25,22 @@ impl Graph {
         unsafe {
             let template = Owned::new(context, |cu, out| call!(cu, cuGraphCreate(out, 0)), |cu| cu.cuGraphDestroy)?;
             let mut nodes = Vec::with_capacity(operations.len());
-            for operation in operations {
-                nodes.push(operation.add_node(context, template.handle, &nodes[nodes.len().saturating_sub(1)..])?);
+            let cu = context.enter()?;
+            for (index, operation) in operations.iter().enumerate() {
+                let after = &nodes[index.saturating_sub(1)..];
+                let node = match (&operations[..=index], cu.cuGraphAddDependencies_v2) {
+                    ([.., Operation::Launch(_), Operation::Launch(grid)], Some(add_edge)) if grid.starts_early => {
+                        let node = operation.add_node(context, template.handle, &[])?;
+                        let code = add_edge(template.handle, after.as_ptr(), &node, &EARLY_START_EDGE, 1);
+                        check(cu, "cuGraphAddDependencies", code).map(|()| node)
+                    }
+                    _ => operation.add_node(context, template.handle, after),
+                };
+                nodes.push(node?);
             }
             let instantiate = |cu: &Driver, out| call!(cu, cuGraphInstantiateWithFlags(out, template.handle, 0));
             let executable = Owned::new(context, instantiate, |cu| cu.cuGraphExecDestroy)?;
             // Otherwise the first replay would pay for the upload.
-            let cu = context.enter()?;
             call!(cu, cuGraphUpload(executable.handle, stream.handle()))?;
             Ok(Self { executable, nodes, _template: template })
         }

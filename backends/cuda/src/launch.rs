@@ -16,6 +16,7 @@ const MOST_GRIDS: u64 = 1 << 16;
 /// One call of a kernel, ready for the driver.
 pub(crate) struct Grid {
     function: Handle,
+    pub(crate) starts_early: bool,
     groups: [c_uint; 3],
     local: [c_uint; 3],
     shared_bytes: c_uint,
@@ -67,6 +68,7 @@ pub(crate) fn grids(kernel: &Kernel, range: &NdRange, arguments: &[Argument<Cuda
         }
         Grid {
             function: kernel.function,
+            starts_early: kernel.entry.starts_early,
             groups: [0, 1, 2].map(|axis| (groups[axis] - first_group[axis]).min(MAX_GRID[axis]) as c_uint),
             local: local.map(|size| size as c_uint),
             shared_bytes: shared_bytes as c_uint,

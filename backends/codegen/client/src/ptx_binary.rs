@@ -92,6 +92,8 @@ pub struct KernelEntry {
     pub overhangs: bool,
     /// Its last parameter is a [`Geometry`].
     pub takes_geometry: bool,
+    /// It waits for the launch before it by itself, and so may be started early.
+    pub starts_early: bool,
 }
 
 impl Manifest {

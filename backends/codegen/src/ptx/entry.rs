@@ -5,6 +5,7 @@ use kernmux_abi::json::{ArgumentFact, Shape, Signature};
 use kernmux_codegen_client::ptx_binary::{KernelEntry, LOCAL_ALIGNMENT};
 
 use super::grid::Grid;
+use super::overlap;
 use super::usage::Usage;
 use crate::llvm::{Function, Value};
 use crate::spir;
@@ -19,6 +20,7 @@ const MOST_USEFUL_ALIGNMENT: u64 = 128;
 pub struct Variant<'a> {
     /// Its place among the module's variants.
     pub index: usize,
+    pub capability: u32,
     pub signature: &'a Signature,
     pub shape: &'a Shape,
     pub body: Function,
@@ -79,7 +81,13 @@ impl Variant<'_> {
             local_size: grid.local,
             overhangs: grid.overhangs,
             takes_geometry: grid.parameter().is_some(),
+            starts_early: self.capability >= overlap::FROM_CAPABILITY && self.is_small(),
         })
+    }
+
+    fn is_small(&self) -> bool {
+        let work_items = self.shape.global.map(|global| global.into_iter().fold(1, u64::saturating_mul));
+        work_items.is_some_and(|count| count <= overlap::MOST_WORK_ITEMS)
     }
 
     fn pass_buffer(&self, index: usize, parameter: Value, text: &mut Text) {

@@ -8,6 +8,7 @@ mod counters;
 mod division;
 mod entry;
 mod grid;
+mod overlap;
 mod primitives;
 mod spaces;
 #[cfg(test)]
@@ -58,7 +59,7 @@ pub fn compile(
     snapshots: &mut Snapshots,
 ) -> Result<(Manifest, String), String> {
     let machine = TargetMachine::new(TRIPLE, &format!("sm_{capability}"), instruction_set(capability))?;
-    let (module, kernels) = with_entries(module, variants, options)?;
+    let (module, kernels) = with_entries(module, capability, variants, options)?;
     machine.adopt(&module);
     module.run_passes("always-inline,globaldce", None)?;
     let entries = || kernels.iter().map(|kernel| (kernel, module.function(&kernel.symbol).expect("entries are kept")));
@@ -79,7 +80,10 @@ pub fn compile(
     snapshots.take("optimised", || module.text());
     module.verify()?;
 
-    let text = machine.assembly(module)?;
+    let mut text = machine.assembly(module)?;
+    for kernel in kernels.iter().filter(|kernel| kernel.starts_early) {
+        overlap::add_wait(&mut text, &kernel.symbol).ok_or_else(|| format!("the PTX lacks {}", kernel.symbol))?;
+    }
     snapshots.take("assembly", || text.clone());
     Ok((Manifest { version: ptx_binary::FORMAT_VERSION, machine: ptx_binary::machine(capability), kernels }, text))
 }
@@ -96,6 +100,7 @@ fn instruction_set(capability: u32) -> &'static str {
 /// `module` in NVIDIA's address spaces, with an entry for each variant.
 fn with_entries(
     module: Module,
+    capability: u32,
     variants: &[(Signature, Shape)],
     options: &Options,
 ) -> Result<(Module, Vec<KernelEntry>), String> {
@@ -114,7 +119,7 @@ fn with_entries(
         let general = Shape::general(&signature.name);
         let name = if *shape == general { signature.name.clone() } else { format!("{}#{index}", signature.name) };
         let shape = if options.unspecialised { &general } else { shape };
-        let variant = entry::Variant { index, signature, shape, body, usage };
+        let variant = entry::Variant { index, capability, signature, shape, body, usage };
         kernels.push(KernelEntry { name, ..variant.write(&mut text)? });
     }
     let text = spaces::for_nvptx(&(module.text() + &text));

@@ -5,8 +5,12 @@ use kernmux_abi::json::{ArgumentFact, CompileRequest, InputInfo, format};
 use super::*;
 
 fn try_ptx(source: &str, shapes: &[Shape], options: &[&str]) -> kernmux_sdk::Result<(Manifest, String)> {
+    ptx_for("cuda:sm_80", source, shapes, options)
+}
+
+fn ptx_for(target: &str, source: &str, shapes: &[Shape], options: &[&str]) -> kernmux_sdk::Result<(Manifest, String)> {
     let request = CompileRequest {
-        target: "cuda:sm_90".to_owned(),
+        target: target.to_owned(),
         inputs: vec![InputInfo { name: "k.cl".to_owned(), format: format::OPENCL_C.to_owned(), folder: None }],
         output: format::BINARY.to_owned(),
         options: options.iter().map(|&option| option.to_owned()).collect(),
@@ -118,4 +122,16 @@ fn a_row_of_bytes_is_read_sixteen_at_a_time_unless_the_source_objects() {
     let shapes = [shape([64, 1, 1], [64, 1, 1], &[OWN_BUFFER, OWN_BUFFER])];
     let is_wide = |pragma| ptx(&source.replace("PRAGMA", pragma), &shapes).1.contains("ld.global.nc.v");
     assert!(is_wide("") && !is_wide("#pragma nounroll"));
+}
+
+#[test]
+fn only_a_small_launch_starts_early_and_it_waits_before_it_reads() {
+    let source = "kernel void k(global const int *in, global int *out) { out[get_global_id(0)] = *in; }";
+    let shapes = [256, 1 << 20].map(|size| shape([size, 1, 1], [64, 1, 1], &[OWN_BUFFER, OWN_BUFFER]));
+    let (manifest, text) = ptx_for("cuda:sm_90", source, &shapes, &[]).unwrap();
+    assert!(manifest.kernels[0].starts_early && !manifest.kernels[1].starts_early);
+    let (small, large) = text.rsplit_once(".entry").unwrap();
+    assert!(small.split_once("griddepcontrol.wait").unwrap().1.contains("ld.global.b32"), "{small}");
+    assert!(large.contains("ld.global.nc") && !large.contains("griddepcontrol"), "{large}");
+    assert!(!ptx(source, &shapes).1.contains("griddepcontrol"));
 }

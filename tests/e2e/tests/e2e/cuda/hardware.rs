@@ -11,6 +11,7 @@ pub fn trials() -> Vec<Trial> {
         nvidias_opencl_conforms,
         an_older_targets_binary_runs_with_no_compiler,
         instances_replay_their_graphs,
+        each_run_of_a_chain_sees_the_last,
         large_transfers_arrive_whole,
         a_graph_spans_the_cpu_and_the_gpu,
         a_fault_names_its_run,
@@ -55,6 +56,20 @@ fn instances_replay_their_graphs(sandbox: &Sandbox) {
     assert_eq!(ticks(json!({"mode": "latency", "iterations": 20})), [700; 2]);
     let [on_gpu, on_cpu] = ticks(json!({"mode": "throughput", "iterations": 20, "depth": 3, "poll": true}));
     assert_eq!(on_gpu, on_cpu);
+}
+
+/// Small launches start early, so each must still see all that other blocks of its predecessor wrote.
+fn each_run_of_a_chain_sees_the_last(sandbox: &Sandbox) {
+    let source = "kernel void stir(global const uint *in, global uint *out) {
+        uint i = get_global_id(0), sum = i;
+        for (uint k = 0; k <= i % 37; k++) sum = sum * 31 + in[(i * 4099 + k) % 8192];
+        if (i < 8192) out[i] = sum;
+    }";
+    let pair = |size| [["a", "b"], ["b", "a"]].map(|names| launch("stir", &[size], &names.map(Into::into)));
+    let runs = [8192, 8192, 1 << 18, 8192, 8192].map(pair).concat();
+    let bindings = ["a", "b"].map(|name| zeros(name, "u32", 8192));
+    sandbox.job(source, &runs, &bindings, &[json!({"mode": "latency", "iterations": 300})]);
+    assert!(sandbox.saved::<u32>("a", &ON_GPU) == sandbox.saved::<u32>("a", &[]));
 }
 
 fn large_transfers_arrive_whole(sandbox: &Sandbox) {
