@@ -20,11 +20,12 @@ pub(crate) fn near_miss<'a>(word: &str, known: impl IntoIterator<Item = &'a str>
 pub(crate) fn choices<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const MOST: usize = 14;
     let known: Vec<&str> = known.into_iter().collect();
+    let listed = known.iter().take(MOST).map(|name| name.escape_debug().to_string()).collect::<Vec<_>>().join(", ");
     match near_miss(word, known.iter().copied()) {
-        Some(right) => format!("did you mean `{right}`?"),
+        Some(right) => format!("did you mean `{}`?", right.escape_debug()),
         None if known.is_empty() => "there are none".to_owned(),
-        None if known.len() > MOST => format!("there are {} and {} more", known[..MOST].join(", "), known.len() - MOST),
-        None => format!("the choices are {}", known.join(", ")),
+        None if known.len() > MOST => format!("there are {listed} and {} more", known.len() - MOST),
+        None => format!("the choices are {listed}"),
     }
 }
 

@@ -52,17 +52,52 @@ impl Comparison {
 
     /// Compares the next elements.
     pub fn feed(&mut self, got: &[u8], want: &[u8]) {
+        const BLOCK: usize = 4 << 10;
+        for (got, want) in got.chunks(BLOCK).zip(want.chunks(BLOCK)) {
+            if got != want && !self.is_plainly_close(got, want) {
+                self.look_at_each(got, want);
+            }
+            let count = (got.len() / self.dtype.size()) as u64;
+            self.next_index += count;
+            self.compared += count;
+        }
+    }
+
+    /// A test with no branches for the common case: finite floats that all pass. False decides nothing.
+    fn is_plainly_close(&self, got: &[u8], want: &[u8]) -> bool {
+        fn all<const SIZE: usize>(
+            got: &[u8],
+            want: &[u8],
+            limits: Tolerance,
+            read: impl Fn([u8; SIZE]) -> (f64, u64),
+        ) -> bool {
+            got.as_chunks().0.iter().zip(want.as_chunks().0).fold(true, |all, (&got, &want)| {
+                let ((got, got_bits), (want, want_bits)) = (read(got), read(want));
+                let distance = (got - want).abs();
+                let near =
+                    ((got_bits ^ want_bits) >> (8 * SIZE - 1) == 0) & (got_bits.abs_diff(want_bits) <= limits.ulp);
+                all & distance.is_finite() & (near | (distance <= limits.atol + limits.rtol * want.abs()))
+            })
+        }
+        match self.dtype {
+            Dtype::F32 => all(got, want, self.tolerance, |bytes| {
+                (f32::from_le_bytes(bytes).into(), u32::from_le_bytes(bytes).into())
+            }),
+            Dtype::F64 => {
+                all(got, want, self.tolerance, |bytes| (f64::from_le_bytes(bytes), u64::from_le_bytes(bytes)))
+            }
+            _ => false,
+        }
+    }
+
+    fn look_at_each(&mut self, got: &[u8], want: &[u8]) {
         let size = self.dtype.size();
-        if got != want {
-            for (at, (got, want)) in got.chunks_exact(size).zip(want.chunks_exact(size)).enumerate() {
-                let (got, want) = (load(got), load(want));
-                if let Some(distance) = (got != want).then(|| self.excess(got, want)).flatten() {
-                    self.add(Mismatch { index: self.next_index + at as u64, got, want, distance });
-                }
+        for (at, (got, want)) in got.chunks_exact(size).zip(want.chunks_exact(size)).enumerate() {
+            let (got, want) = (load(got), load(want));
+            if let Some(distance) = (got != want).then(|| self.excess(got, want)).flatten() {
+                self.add(Mismatch { index: self.next_index + at as u64, got, want, distance });
             }
         }
-        self.next_index += (got.len() / size) as u64;
-        self.compared += (got.len() / size) as u64;
     }
 
     /// The failure, if more elements differ than are tolerated.
@@ -136,6 +171,26 @@ mod tests {
             (Dtype::I8, "1 9 9", "1", Tolerance { max_mismatches: 2, ..exact }, true),
         ] {
             assert_eq!(judge(dtype, got, want, tolerance).is_none(), passes, "{got} against {want}");
+        }
+    }
+
+    #[test]
+    fn the_quick_test_passes_nothing_that_the_exact_one_fails() {
+        for dtype in [Dtype::F32, Dtype::F64] {
+            let values =
+                [0.0, -0.0, 1.0, -1.0, 1.1, f64::from(f32::MAX), f64::MAX, f64::INFINITY, -f64::INFINITY, f64::NAN];
+            let bits: Vec<u64> =
+                values.iter().flat_map(|&value| [dtype.round(value), dtype.round(value) ^ 1]).collect();
+            for (atol, rtol, ulp) in
+                [(0.0, 0.0, 0), (0.0, 0.0, 1), (0.0, 0.095, 0), (f64::INFINITY, 1.0, 0), (0.0, 0.0, 1 << 31)]
+            {
+                let comparison = Comparison::new(dtype, Tolerance { atol, rtol, ulp, max_mismatches: 0 }, 0);
+                for (got, want) in bits.iter().flat_map(|got| bits.iter().map(move |want| (*got, *want))) {
+                    let quick = comparison
+                        .is_plainly_close(&got.to_le_bytes()[..dtype.size()], &want.to_le_bytes()[..dtype.size()]);
+                    assert!(!quick || comparison.excess(got, want).is_none(), "{got:#x} against {want:#x}");
+                }
+            }
         }
     }
 

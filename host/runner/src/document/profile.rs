@@ -39,7 +39,7 @@ pub(crate) struct Trace {
 pub(crate) struct Binding {
     /// A buffer of the recipe.
     pub name: String,
-    /// In bytes. By default that of the recipe's buffer, the `init` file or the `init` values.
+    /// In bytes. By default that of the `init` file, or of the recipe's buffer.
     pub size: Option<u64>,
     /// The type in which elements are made and compared. By default that of a `.npy` file, or else bytes.
     pub dtype: Option<Dtype>,

@@ -12,19 +12,17 @@ pub(super) fn text(bytes: Vec<u8>) -> Result<String> {
         [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(&bytes, u16::from_le_bytes)?,
         [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(&bytes, u16::from_be_bytes)?,
         [0x1f, 0x8b, ..] => refuse!("the file is compressed with gzip; unpack it first"),
-        _ => utf8(bytes)?,
+        _ => utf8(bytes),
     };
     text.truncate(text.trim_end_matches(|c: char| c.is_whitespace() || c == '\0' || c == '\x1a').len());
     text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
-fn utf8(bytes: Vec<u8>) -> Result<String> {
-    String::from_utf8(bytes).map_err(|error| {
-        let (before, after) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
-        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        Error::input(format!("byte {:#04x} on line {line} is not UTF-8; save the file as UTF-8", after[0]))
-    })
+/// What is not UTF-8 is read as Latin-1, which old Windows editors write. A name that this misreads is not found, and
+/// the message shows it.
+fn utf8(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect())
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {

@@ -75,6 +75,10 @@ impl Source {
         Self { name: name.into(), text: String::new() }
     }
 
+    pub(crate) fn is_written(&self) -> bool {
+        !self.text.is_empty()
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.name
     }

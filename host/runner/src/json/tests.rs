@@ -26,6 +26,8 @@ const PLAIN: &str = "{\"name\": \"größe // ,]\",\n\"iterations\": 1000, \"vali
 #[test]
 fn every_encoding_gives_the_same_value() {
     let want = read(PLAIN, Dialect::Kernmux).unwrap();
+    let latin1: Vec<u8> = PLAIN.chars().map(|c| c as u8).collect();
+    assert_eq!(read(latin1, Dialect::Kernmux).unwrap(), want);
     for text in [PLAIN.to_owned(), format!("\u{feff}{}\r\n", PLAIN.replace('\n', "\r\n"))] {
         let encodings: [Vec<u8>; 5] = [
             text.clone().into(),

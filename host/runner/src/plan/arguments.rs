@@ -68,6 +68,10 @@ impl Slice {
 }
 
 impl Value {
+    pub fn slice(&self) -> Option<Slice> {
+        if let Self::Buffer(slice) = self { Some(*slice) } else { None }
+    }
+
     pub(super) fn of_argument(written: document::Argument, buffers: &Named<Buffer>) -> Result<Self> {
         let document::Argument { offset, size, .. } = written;
         Ok(match (written.name, written.local, written.null, written.sampler) {

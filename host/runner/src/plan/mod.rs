@@ -133,6 +133,9 @@ impl Plan {
         let executions = executions::resolve(profile.execution, profile.executions, &mut on_profile)?;
         let sizes = profile::bind(profile.bindings, &mut resources.buffers, &executions, true, &mut on_profile)?;
         runs::check_slices(&runs, &resources.buffers.list, &sizes, &mut on_recipe)?;
+        if profile_source.is_written() {
+            profile::warn_of_unbound(&runs, &resources.buffers.list, &mut on_profile);
+        }
         let warnings = [on_recipe.into_warnings(), on_profile.into_warnings()].concat();
         let plan = Self {
             contexts: resources.contexts,

@@ -1,10 +1,13 @@
 //! Joins a profile's bindings and traces to the recipe.
 
+use std::collections::{BTreeSet, HashSet};
+use std::fmt;
+
 use super::resources::Named;
 use super::{Buffer, Contents, Execution, Run, executions};
-use crate::Result;
 use crate::document::{Binding, Profile, Trace};
 use crate::json::Remarks;
+use crate::{Result, spelling};
 
 /// Checks all that can be checked with no recipe.
 pub(crate) fn check_profile_alone(profile: Profile, remarks: &mut Remarks) -> Result<()> {
@@ -29,16 +32,24 @@ pub(super) fn bind(
     has_recipe: bool,
     remarks: &mut Remarks,
 ) -> Result<Vec<Option<u64>>> {
-    let references: Vec<String> =
+    let references: HashSet<String> =
         bindings.iter().filter_map(|binding| binding.validate.as_ref()?.name.clone()).collect();
     let validated = executions.iter().any(Execution::validates);
-    // Looked up before any is added, so that a message suggests only the recipe's own names.
-    let unknown: Vec<_> = bindings.iter().map(|binding| buffers.position(&binding.name).err()).collect();
-    for (at, (binding, unknown)) in bindings.into_iter().zip(unknown).enumerate() {
+    let declared = buffers.list.len();
+    for (at, binding) in bindings.into_iter().enumerate() {
         let (name, place) = (&binding.name, format!("bindings[{at}]"));
-        let position = buffers.position(name).unwrap_or_else(|_| {
-            if let Some(unknown) = unknown.filter(|_| has_recipe && !references.contains(name)) {
-                remarks.warn(&place, format_args!("no run gets this binding: {unknown}"));
+        let position = buffers.find(name).unwrap_or_else(|| {
+            if has_recipe && !references.contains(name) {
+                let choices = fmt::from_fn(|f| {
+                    f.write_str(&spelling::choices(
+                        name,
+                        buffers.list[..declared].iter().map(|buffer| buffer.name.as_str()),
+                    ))
+                });
+                remarks.warn(
+                    &place,
+                    format_args!("no run gets this binding: the recipe declares no buffer `{name}`; {choices}"),
+                );
             }
             // With no recipe to say otherwise, a buffer may be shared.
             buffers.push(name.clone(), Buffer { name: name.clone(), shared: !has_recipe, ..Buffer::default() })
@@ -55,4 +66,15 @@ pub(super) fn bind(
     }
     let contents = Contents::of_all(&buffers.list, None, has_recipe, remarks)?;
     Ok(contents.into_iter().map(|contents| contents.size).collect())
+}
+
+/// Warns of the buffers that a run with a range would lack. NPU recipes do start kernels with such buffers.
+pub(super) fn warn_of_unbound(runs: &[Run], buffers: &[Buffer], remarks: &mut Remarks) {
+    let arguments = runs.iter().filter(|run| run.range.is_some()).flat_map(|run| &run.arguments);
+    let used: BTreeSet<usize> = arguments.filter_map(|argument| Some(argument.value.slice()?.buffer)).collect();
+    for Buffer { name, .. } in
+        used.into_iter().map(|at| &buffers[at]).filter(|own| own.size.is_none() && own.binding.is_none())
+    {
+        remarks.warn("bindings", format_args!("buffer `{name}` has no binding, and no `size` in the recipe"));
+    }
 }

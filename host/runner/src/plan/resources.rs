@@ -32,6 +32,10 @@ impl<T> Named<T> {
         }
     }
 
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
     pub fn push(&mut self, name: String, item: T) -> usize {
         self.positions.insert(name.clone(), self.list.len());
         self.names.push(name);

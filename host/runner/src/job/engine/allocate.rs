@@ -22,6 +22,7 @@ impl Engine {
             all.push(ready.map_or_else(|| self.make(position), Ok)?);
             self.announce(position, &all[position]);
         }
+        self.check_room(&unfilled)?;
         for position in unfilled {
             let (start, contents) = (clock::now(), &self.contents[position]);
             all[position].fill(contents, 0, true, &all).map_err(|error| self.about_buffer(position, error))?;
@@ -30,6 +31,21 @@ impl Engine {
             }
         }
         self.memory.push(all);
+        Ok(())
+    }
+
+    /// Memory is promised before it is found, so filling too much of it would end with the process killed.
+    fn check_room(&self, to_fill: &[usize]) -> Result<()> {
+        for (site, device) in self.devices.list.iter().enumerate() {
+            let there = to_fill.iter().filter(|&&position| self.route.sites[position].contains(&site));
+            let needed: u64 = there
+                .filter_map(|&position| self.contents[position].fill.as_ref())
+                .map(|fill| fill.range.len() as u64)
+                .sum();
+            if let Some(has) = device.info().limits.memory_bytes.filter(|&has| has < needed) {
+                refuse!("{}: the bindings fill {needed} bytes, and {device} has {has}", self.plan.profile.name());
+            }
+        }
         Ok(())
     }
 

@@ -130,8 +130,7 @@ impl Reader<'_, '_> {
         })?;
         let unopened = file.is_some() && data.is_none();
         let size = self.at(format!("bindings[{at}]"), |reader| {
-            let listed = init.and_then(|init| Some(init.values.as_ref()?.len() * dtype.map_or(1, Dtype::size)));
-            let implied = data.as_ref().map(Content::len).or(buffer.size).or(listed.map(|bytes| bytes as u64));
+            let implied = data.as_ref().map(Content::len).or(buffer.size);
             match size_of(buffer, binding, dtype, implied, unopened)? {
                 None if !unopened && reader.all_known => {
                     refuse!("binding `{}` needs a `size`, or a `dtype` and a `count`", buffer.name)
