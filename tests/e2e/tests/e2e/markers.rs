@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use kernmux_e2e::{Sandbox, Trial, Value, job, json, trials};
+use kernmux_e2e::{Sandbox, Trial, Value, job, json, trial, trials};
+
+use crate::language::emulator::Emulator;
+use crate::language::processor::{Job, PROCESSORS, Processor};
 
 /// The loops are on lines 3, 9, 13 and 19.
 const SOURCE: &str = "uint mix_in(uint x, int rounds) {
@@ -34,7 +37,7 @@ const FIXED: u64 = 3;
 type Counts = BTreeMap<(String, String, u64), u64>;
 
 pub fn trials() -> Vec<Trial> {
-    trials![
+    let mut all = trials![
         counts_are_the_sources_in_every_build,
         counts_survive_a_kmx_file_and_spirv,
         back_end_counts_follow_the_optimiser,
@@ -42,7 +45,14 @@ pub fn trials() -> Vec<Trial> {
         doubtful_flags_draw_warnings,
         snapshots_show_the_specs_representations,
         a_span_is_the_same_work_in_every_build,
-    ]
+    ];
+    for processor in PROCESSORS {
+        if let Processor::Emulated(emulator) = processor {
+            let name = format!("markers::counts_are_the_same_on_{}", emulator.target);
+            all.extend(processor.need().gate(vec![trial(name, |sandbox| counts_are_the_same_on(sandbox, emulator))]));
+        }
+    }
+    all
 }
 
 /// What the source says, worked out here.
@@ -92,6 +102,24 @@ fn counts_are_the_sources_in_every_build(sandbox: &Sandbox) {
             let options = format!("-fmarker-count=me -DBARRIERS={barriers} {build}");
             assert_eq!(counts(sandbox, &options), expected(), "with {options}");
         }
+    }
+}
+
+/// The emulator knows nothing of markers, so their counters are the job's last buffer.
+fn counts_are_the_same_on(sandbox: &Sandbox, emulator: &Emulator) {
+    write_job(sandbox, "k.cl");
+    let sites = sandbox.report(&["--options", "-fmarker-count=me"])["markers"]["sites"].take();
+    let here: Vec<u64> = sites.as_array().unwrap().iter().map(|site| site["count"].as_u64().unwrap()).collect();
+    assert_eq!(here.iter().sum::<u64>(), expected().values().sum::<u64>());
+    let source = SOURCE.replace(", int fixed) {", &format!(") {{ int fixed = {FIXED};"));
+    let job = Job { kernels: vec!["walk".into()], ..Job::new(source, ITEMS as usize) };
+    let job = job.with(&[0u32; ITEMS as usize]).with(&vec![0u64; here.len()]);
+    for options in ["-fmarker-count=me", "-fmarker-count=me -DBARRIERS -fvector-width=8"] {
+        assert_eq!(
+            bytemuck::pod_collect_to_vec::<u8, u64>(&emulator.run_with(sandbox, &job, options)),
+            here,
+            "{options}"
+        );
     }
 }
 

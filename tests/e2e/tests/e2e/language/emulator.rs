@@ -77,8 +77,14 @@ impl Emulator {
 
     /// What the last buffer holds after `job`.
     pub fn run(&self, sandbox: &Sandbox, job: &Job) -> Vec<u8> {
+        self.run_with(sandbox, job, "")
+    }
+
+    /// The same, compiled with `options`.
+    pub fn run_with(&self, sandbox: &Sandbox, job: &Job, options: &str) -> Vec<u8> {
         sandbox.write("k.cl", &job.source);
-        sandbox.line(&format!("compile k.cl --target cpu:{} -o k.kmx", self.target)).succeeds();
+        let target = format!("cpu:{}", self.target);
+        sandbox.kernmux(&["compile", "k.cl", "--target", &target, "-o", "k.kmx", "--options", options]).succeeds();
         let kmx = sandbox.take("k.kmx");
         let start = kmx.windows(4).position(|magic| magic == b"\x7fELF").expect("the file holds a binary");
         let binary = object::File::parse(&kmx[start..]).unwrap();

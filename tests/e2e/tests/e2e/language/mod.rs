@@ -1,12 +1,12 @@
 //! OpenCL C and its builtins, on this processor and on emulated ones.
 
 mod conversions;
-mod emulator;
+pub mod emulator;
 mod features;
 mod images;
 mod maths;
 mod piglit;
-mod processor;
+pub mod processor;
 mod random;
 mod sources;
 

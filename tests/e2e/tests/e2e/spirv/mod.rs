@@ -1,6 +1,6 @@
 //! SPIR-V from three producers gives the results of its source, and ours is valid.
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, job, json, needs, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, job, json, needs, suite, trials};
 
 const TOUR: &str = include_str!("tour.cl");
 const KERNELS: [&str; 7] = ["integers", "reals", "memory", "branches", "groups", "modern", "conversions"];
@@ -8,7 +8,7 @@ const STANDARD: &str = "-cl-std=CL2.0";
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![our_spirv_matches_source, our_spirv_keeps_signatures, printf_prints, images_are_sampled];
-    all.extend(needs::program("clang-22").gate(trials![clangs_spirv_matches_source]));
+    all.extend(needs::program("clang-22").gate(trials![clangs_spirv_matches_source, benchmarks_match_source]));
     all.extend(
         needs::program("clang-15").and(needs::program("llvm-spirv-15")).gate(trials![llvm_spirv_matches_source]),
     );
@@ -63,6 +63,27 @@ fn clangs_spirv_matches_source(sandbox: &Sandbox) {
     for level in ["-O0", "-O2"] {
         tool(sandbox, &format!("clang-22 --target=spirv64 {level} {STANDARD} -c k.cl -o k.spv"));
         assert_matches_source(sandbox, &KERNELS[..KERNELS.len() - 1]);
+    }
+}
+
+fn benchmarks_match_source(sandbox: &Sandbox) {
+    for case in suite::cases("classic") {
+        case.write_job(sandbox, "cpu");
+        tool(sandbox, "clang-22 --target=spirv64 -O2 -c k.cl -o k.spv");
+        let mut recipe = sandbox.take_json("recipe.json");
+        sandbox.write_json("recipe.json", &recipe);
+        recipe["header"]["programs"] = json!(["k.spv"]);
+        sandbox.write_json("spirv.json", &recipe);
+        let mut profile = sandbox.take_json("profile.json");
+        let bindings = profile["bindings"].as_array_mut().unwrap().iter_mut();
+        let outputs: Vec<_> = bindings
+            .filter_map(|binding| binding.as_object_mut()?.remove("validate").map(|_| binding["name"].clone()))
+            .collect();
+        sandbox.write_json("profile.json", &json!({"bindings": profile["bindings"]}));
+        for output in outputs.iter().filter_map(|name| name.as_str()) {
+            sandbox.line(&format!("run spirv.json profile.json --save {output}=got.bin")).succeeds();
+            assert!(sandbox.take("got.bin") == sandbox.saved::<u8>(output, &[]), "`{output}` of {}", case.name());
+        }
     }
 }
 
