@@ -16,7 +16,7 @@ from .kernmux import Kernmux
 from .machine import Machine
 from .peers import DEFAULT_PEERS, WIDER_PEERS, Peer, PeerProcess
 from .process import THREADS
-from .suite import SUITES, Suite
+from .suite import Suite
 from .table import print_table, print_verdict
 
 # The rows of each table, by its title.
@@ -27,7 +27,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="race", description=__doc__)
     add = parser.add_argument
     add("kernmux", metavar="KERNMUX", help="the executable to race")
-    ours = sorted(folder.name for folder in SUITES.iterdir())
+    ours = ["classic", "everyday"]
     add("--suite", nargs="+", default=ours, metavar="NAME|DIR", help=f"the kernels (default: {' '.join(ours)})")
     add("--only", nargs="+", metavar="NAME", help="race only these rows of the table")
     add("--rounds", type=int, default=5, metavar="N", help="turns for each contestant (default: %(default)s)")

@@ -334,8 +334,4 @@ impl Builder {
     pub fn finish(&self) {
         ffi!(LLVMBuildRetVoid(self.0));
     }
-
-    pub fn unreachable(&self) {
-        ffi!(LLVMBuildUnreachable(self.0));
-    }
 }

@@ -256,9 +256,4 @@ impl Value {
         let conditional = self.is(Opcode::LLVMBr) && ffi!(LLVMIsConditional(self.0)) != 0;
         conditional.then(|| Value(ffi!(LLVMGetCondition(self.0))))
     }
-
-    /// Of a terminator.
-    pub fn set_successor(self, index: usize, block: Block) {
-        ffi!(LLVMSetSuccessor(self.0, index as u32, block.0));
-    }
 }

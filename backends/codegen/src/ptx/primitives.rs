@@ -14,7 +14,7 @@ pub fn lower(module: &Module, entry: Function) {
         let query = axis.map_or(primitive.to_owned(), |axis| format!("{primitive}.{axis}"));
         match (primitive, answers.get(&query)) {
             ("barrier", _) => {
-                drop(Builder::before(call).intrinsic("nvvm.barrier.cta.sync.aligned.all", &[], &[Value::i32(0)]))
+                Builder::before(call).intrinsic("nvvm.barrier.cta.sync.aligned.all", &[], &[Value::i32(0)]);
             }
             ("print", _) => call.replace_uses(print(module, call)),
             (_, Some(&answer)) => call.replace_uses(answer),
