@@ -80,7 +80,9 @@ fn examples_pass(sandbox: &Sandbox) {
         passes(sandbox, example, DEVICE);
         passes(sandbox, example, &["--device", "cpu"]);
     }
-    passes(sandbox, "image", &["--device", "cpu"]);
+    for example in ["image", "edges"] {
+        passes(sandbox, example, &["--device", "cpu"]);
+    }
 }
 
 fn a_broken_driver_hides_no_other(sandbox: &Sandbox) {

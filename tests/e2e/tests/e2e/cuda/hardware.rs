@@ -9,6 +9,7 @@ pub fn trials() -> Vec<Trial> {
     let mut all = trials![
         conforms,
         nvidias_opencl_conforms,
+        the_edges_example_passes,
         an_older_targets_binary_runs_with_no_compiler,
         instances_replay_their_graphs,
         each_run_of_a_chain_sees_the_last,
@@ -33,6 +34,10 @@ fn conforms(sandbox: &Sandbox) {
 
 fn nvidias_opencl_conforms(sandbox: &Sandbox) {
     print!("{}", sandbox.line("conform --device opencl:NVIDIA").succeeds().prints(" 0 failed").stdout);
+}
+
+fn the_edges_example_passes(sandbox: &Sandbox) {
+    crate::portable::passes(sandbox, "edges", &ON_GPU);
 }
 
 fn an_older_targets_binary_runs_with_no_compiler(sandbox: &Sandbox) {
