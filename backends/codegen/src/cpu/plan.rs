@@ -6,11 +6,14 @@ use super::analysis::{Agreement, Divergence, MAX_WIDTH, Spread};
 use super::cost::Estimate;
 use super::passes::merge_accesses;
 use super::processor::Simd;
+use super::vectorise::Access;
 use super::{Job, Kernel, Vectorise};
 use crate::llvm::{Layout, Opcode, Value};
 
 /// The most private memory that the lanes may have between them, so that it stays in the second-level cache.
 const PRIVATE_BYTES: u64 = 256 << 10;
+/// The most single stores that the scattered ones of a region may become. LLVM's time grows with their square.
+const SINGLE_STORES: u64 = 512;
 
 pub struct Plan {
     pub dimension: usize,
@@ -138,10 +141,18 @@ fn natural_width(kernel: &Kernel, regions: &[Divergence], simd: Simd, layout: La
     let wasteful = |width: u64| {
         extent.is_some_and(|extent| extent.next_multiple_of(width) * 8 > extent.next_multiple_of(width / 2) * 9)
     };
-    while width > one_register && (wasteful(width) || kernel.private.bytes() * width > PRIVATE_BYTES) {
+    let stores = regions.iter().map(|region| scattered_stores(region, layout)).max().unwrap_or(0);
+    let too_large = |width: u64| kernel.private.bytes() * width > PRIVATE_BYTES || stores * width > SINGLE_STORES;
+    while width > one_register && (wasteful(width) || too_large(width)) {
         width /= 2;
     }
     extent.map_or(width, |extent| width.min(extent.next_power_of_two())) as usize
+}
+
+fn scattered_stores(divergence: &Divergence, layout: Layout) -> u64 {
+    let instructions = divergence.flow.blocks.iter().flat_map(|block| block.instructions());
+    let access = |store: Value| Access::of(store, divergence.spread(store.operand(1)), layout);
+    instructions.filter(|&it| it.is(Opcode::LLVMStore) && matches!(access(it), Access::Scattered)).count() as u64
 }
 
 fn registers_wanted(divergence: &Divergence, simd: Simd, layout: Layout) -> u64 {
