@@ -4,7 +4,7 @@ use llvm_sys::LLVMCallConv;
 use llvm_sys::core::*;
 use llvm_sys::target::LLVMSetModuleDataLayout;
 
-use super::{Function, Module, Type, Value, context, copy_text};
+use super::{Function, Linkage, Module, Type, Value, context, copy_text};
 
 pub(super) fn kind_id(kind: &str) -> u32 {
     ffi!(LLVMGetMDKindIDInContext(context(), kind.as_ptr().cast(), kind.len() as u32))
@@ -84,6 +84,11 @@ impl Value {
     /// Deletes a global that nothing uses.
     pub fn erase_global(self) {
         ffi!(LLVMDeleteGlobal(self.0));
+    }
+
+    /// Of a global or a function.
+    pub fn linkage(self) -> Linkage {
+        ffi!(LLVMGetLinkage(self.0))
     }
 
     /// Whether a global is marked constant.

@@ -54,12 +54,16 @@ impl Value {
         if ty.member_count()? != members.len() as u64 {
             return Err(invalid!("`{ty}` is given {} members", members.len()));
         }
-        for (index, member) in members.iter().enumerate() {
-            if member.ty.to_string() != ty.member(index as u64)?.to_string() {
-                return Err(invalid!("member {index} of `{ty}` is given a `{}`", member.ty));
+        let fit = |(index, member): (u64, Value)| match ty.member(index)? {
+            wanted if member.ty.to_string() == wanted.to_string() => Ok(member),
+            // clang gives each element of a table its own struct type, if they point at strings of different lengths.
+            wanted @ (Type::Struct(_) | Type::Array(..)) if let Form::Members(parts) = &member.form => {
+                Self::composite(wanted.clone(), parts.to_vec())
             }
-        }
-        Ok(Self { ty, form: Form::Members(members.into()) })
+            _ => Err(invalid!("member {index} of `{ty}` is given a `{}`", member.ty)),
+        };
+        let members = (0..).zip(members).map(fit).collect::<Result<_>>()?;
+        Ok(Self { ty, form: Form::Members(members) })
     }
 
     /// The bits of a scalar constant.

@@ -22,6 +22,10 @@ pub fn prepare(module: &Module) -> Result<(), String> {
         module.functions().into_iter().filter(|&each| is_mistranslated(each)).map(Function::name).collect();
     builtins::link_only(module, &replaced)?;
     for function in module.functions().into_iter().filter(|function| !function.value().is_declaration()) {
+        // C's plain `inline` promises a definition elsewhere, which a kernel never has.
+        if function.value().linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.value().set_linkage(Linkage::LLVMInternalLinkage);
+        }
         if replaced.contains(&function.name()) || function.name().starts_with(KERNEL_BODY_PREFIX) {
             function.use_c_convention();
             function.value().set_linkage(Linkage::LLVMInternalLinkage);
@@ -41,7 +45,36 @@ pub fn prepare(module: &Module) -> Result<(), String> {
             _ => {}
         }
     }
+    module.functions().into_iter().try_for_each(narrow_long_long)?;
+    let instructions = module.functions().into_iter().flat_map(|function| function.instructions());
+    instructions.filter(|value| value.is(Opcode::LLVMZExt)).for_each(mask_low_bits);
     Ok(())
+}
+
+/// It turns the extension of a truncated number into a mask, and forgets to truncate what it masks.
+fn mask_low_bits(extension: Value) {
+    let (low, ty) = (extension.operand(0), extension.ty());
+    let Some(bits) = low.ty().element().int_bits().filter(|_| low.is(Opcode::LLVMTrunc)) else { return };
+    let builder = Builder::before(extension);
+    let mask = ty.constant((1 << bits) - 1);
+    extension.replace_uses(builder.binary(Opcode::LLVMAnd, builder.resize(low.operand(0), ty, false), mask));
+    extension.erase();
+}
+
+/// A constant such as `1ULL` makes an expression 128 bits wide, which SPIR-V cannot hold. Mostly 64 would do.
+fn narrow_long_long(function: Function) -> Result<(), String> {
+    let is_wide = |value: Value| value.ty().int_bits().is_some_and(|bits| bits > 64);
+    let has_wide = || function.instructions().into_iter().any(is_wide);
+    if has_wide() {
+        function.run_passes("instsimplify,aggressive-instcombine,dce", None)?;
+    }
+    match has_wide() {
+        true => Err(format!(
+            "{} computes with `long long` or an `LL` constant, whose 128 bits SPIR-V cannot hold; use `long` and `L`",
+            plain_name(&function.name())
+        )),
+        false => Ok(()),
+    }
 }
 
 fn is_mistranslated(function: Function) -> bool {

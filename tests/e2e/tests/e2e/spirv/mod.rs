@@ -8,7 +8,12 @@ const STANDARD: &str = "-cl-std=CL2.0";
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![our_spirv_matches_source, our_spirv_keeps_signatures, printf_prints, images_are_sampled];
-    all.extend(needs::program("clang-22").gate(trials![clangs_spirv_matches_source, benchmarks_match_source]));
+    all.extend(trials![habits_of_c_survive, long_long_is_refused_where_it_matters]);
+    all.extend(needs::program("clang-22").gate(trials![
+        clangs_spirv_matches_source,
+        clangs_lost_signs_draw_a_warning,
+        benchmarks_match_source
+    ]));
     all.extend(
         needs::program("clang-15").and(needs::program("llvm-spirv-15")).gate(trials![llvm_spirv_matches_source]),
     );
@@ -49,6 +54,30 @@ fn assert_matches_source(sandbox: &Sandbox, kernels: &[&str]) {
 fn our_spirv_matches_source(sandbox: &Sandbox) {
     compile(sandbox, TOUR);
     assert_matches_source(sandbox, &KERNELS);
+}
+
+fn habits_of_c_survive(sandbox: &Sandbox) {
+    compile(
+        sandbox,
+        r#"constant struct { int weight; constant char *name; } table[] = {{3, "ab"}, {5, "cde"}};
+        inline uint scramble(uint x) { return x * 0x9e3779b97f4a7c15ULL + (x & 0xffULL); }
+        kernel void habits(global const uint *in, global uint *out) {
+            uint x = in[get_global_id(0)];
+            out[get_global_id(0)] = scramble(x) + table[x & 1].weight * table[x & 1].name[1];
+        }"#,
+    );
+    assert_matches_source(sandbox, &["habits"]);
+}
+
+fn long_long_is_refused_where_it_matters(sandbox: &Sandbox) {
+    sandbox.write("k.cl", "kernel void high(global ulong *x) { *x = *x * 0x9e3779b97f4a7c15ULL >> 64; }");
+    sandbox.line("compile k.cl --target spirv -o k.spv").exits(2).says("k.cl").says("high computes with `long long`");
+}
+
+fn clangs_lost_signs_draw_a_warning(sandbox: &Sandbox) {
+    sandbox.write("k.cl", "kernel void k(global int4 *out) { *out = convert_int4(as_char4(out->x)); }");
+    tool(sandbox, "clang-22 --target=spirv64 -c k.cl -o k.spv");
+    sandbox.line("run k.spv --global 1 --arg 0=zeros:4").succeeds().says("widens the argument");
 }
 
 fn our_spirv_is_valid(sandbox: &Sandbox) {

@@ -85,7 +85,11 @@ impl Builder<'_> {
     }
 
     pub fn arithmetic(&mut self, operation: &Operation<'_>) -> Result<Value> {
-        let [left, mut right] = self.first(operation.operands)?;
+        let [mut left, mut right] = self.first(operation.operands)?;
+        // clang writes `(uint)(uchar)wide` as a mask of `wide` itself.
+        if self.module.from_clang && operation.op == Op::BitwiseAnd {
+            left = self.resize(left, &operation.ty, Sign::Unsigned)?;
+        }
         if matches!(operation.op, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic) {
             right = self.resize(right, &left.ty, Sign::Unsigned)?;
         }

@@ -11,6 +11,10 @@ const LOST_SIGN: &str = "clang's SPIR-V does not record whether the argument of 
     so it is taken as signed; an unsigned argument with its top bit set gives a wrong result. \
     `kernmux compile --target spirv` keeps the sign";
 
+const WRONG_EXTENSION: &str = "clang's SPIR-V widens the argument of `convert_*` with zeros if the result is signed, and \
+    with its top bit if not; a vector with a top bit set may give a wrong result. \
+    `kernmux compile --target spirv` keeps the sign";
+
 /// The suffix of OpenCL C's conversions for a rounding mode.
 pub fn rounding_suffix(mode: u32) -> Result<&'static str> {
     let suffix = ["_rte", "_rtz", "_rtp", "_rtn"].get(mode as usize);
@@ -45,6 +49,11 @@ impl Builder<'_> {
         if !saturation.is_empty() || !rounding.is_empty() {
             let name = format!("convert_{}{saturation}{rounding}", ty.opencl_name(to));
             return self.pure_builtin(&name, ty, &[value], from);
+        }
+        // The language has no casts between vectors, so this was a builtin. A scalar's may be a cast, which is right.
+        let is_vector_resize = matches!(op, Op::UConvert | Op::SConvert) && ty.lanes() > 1;
+        if self.module.from_clang && is_vector_resize && value.ty.bits()? < ty.bits()? {
+            self.output.warn(WRONG_EXTENSION);
         }
         let opcode = match op {
             Op::ConvertFToU => "fptoui",
