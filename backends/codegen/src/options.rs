@@ -118,6 +118,10 @@ impl Options {
         Ok(())
     }
 
+    pub fn warnings_are_errors(&self) -> bool {
+        self.for_clang.iter().any(|option| option == "-Werror")
+    }
+
     /// For the last compiler of a chain: refuses unknown options, and returns a warning for each of another vendor.
     pub fn settle_unknown(&self) -> Result<String> {
         let settle = |word: &String| match VENDOR_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {

@@ -8,7 +8,7 @@ use crate::flatten::{self, Refusal};
 use crate::llvm::Module;
 use crate::options::Options;
 use crate::snapshots::Snapshots;
-use crate::{builtins, cpu, input, markers, ptx, signature, spirv};
+use crate::{builtins, cpu, input, markers, ptx, signature, spir, spirv};
 
 /// Compiles and links `inputs`, which `request.inputs` describes in order.
 pub fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
@@ -44,6 +44,7 @@ impl Build<'_> {
     fn read(&mut self) -> Result<Module> {
         let module = input::read(&self.request.inputs, self.inputs, &self.options, &mut self.report)?;
         self.report.signatures = Some(signature::of_module(&module));
+        self.report.stateful = spir::has_state(&module);
         self.snapshots.take("front-end", || module.text());
         Ok(module)
     }
@@ -90,6 +91,7 @@ impl Build<'_> {
         let linker = cpu::Linker::start(&machine.architecture)?;
         let target = builtins::Target { overrides: "", max_work_group_size: cpu_binary::MAX_WORK_GROUP_SIZE };
         let (module, kernels) = self.flattened(machine, target)?;
+        flatten::allow_unaligned_vectors(&module);
         let job = cpu::Job {
             target: &self.request.target,
             machine,

@@ -25,6 +25,11 @@ const PLAIN_TYPES: [(&str, &str); 3] = [
     ("target(\"spirv.Event\"", "ptr"),
 ];
 
+/// Whether kernels can leave something for later launches in a variable of the program.
+pub fn has_state(module: &Module) -> bool {
+    module.globals().into_iter().any(|global| global.ty().address_space() == Some(GLOBAL) && !global.is_read_only())
+}
+
 /// `module` with an image as a pointer to its descriptor, a sampler as its bits, and an event as a pointer.
 pub fn with_plain_types(module: Module) -> Result<Module, String> {
     if !uses_opaque_types(&module) {

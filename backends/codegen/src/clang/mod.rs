@@ -9,6 +9,7 @@ use std::process::Command;
 use kernmux_abi::json::InputInfo;
 use kernmux_codegen_client::MemoryFile;
 use kernmux_codegen_client::catalog::EXTENSIONS;
+use kernmux_sdk::vendor::as_utf8;
 use kernmux_sdk::{Error, Result};
 
 use crate::options::{Options, absolute};
@@ -38,14 +39,21 @@ const FEATURES: &[&str] = &[
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
     "__opencl_c_images",
+    "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
 ];
 
 /// Clang has made errors of these, but drivers only warn, and so existing kernels have them.
-const LENIENCY: [&str; 3] =
-    ["-Wno-error=implicit-int", "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"];
+const LENIENCY: &[&str] = &[
+    "-Wno-error=implicit-int",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+    "-Wno-error=return-mismatch",
+];
+
+const FLOAT_CONSTANTS: &str = "-cl-single-precision-constant";
 
 const DEFAULT_STANDARD: &str = "CL1.2";
 const LATEST_STANDARD: &str = "CL3.0";
@@ -58,16 +66,19 @@ pub struct Translation {
     pub dependencies: Vec<PathBuf>,
 }
 
-/// Compiles `source`. With no `-cl-std`, it is OpenCL C 1.2, unless it is valid only as 3.0.
+/// Compiles `source`, in the first of the dialects that `options` allow in which it is valid.
 pub fn translate(info: &InputInfo, source: &[u8], options: &Options) -> Result<Translation> {
-    let source = Source { info, text: as_utf8(source), options };
-    if let Some(standard) = &options.standard {
-        return source.translate(standard);
-    }
-    source.translate(DEFAULT_STANDARD).or_else(|old| {
-        // The standard that finds less wrong is the one that the source was written in.
-        let errors = |error: &Error| error.message.matches("error: ").count();
-        source.translate(LATEST_STANDARD).map_err(|new| if errors(&new) < errors(&old) { new } else { old })
+    let source = Source { info, text: as_utf8(source), options, float_constants: false };
+    source.translate().or_else(|error| {
+        if !source.may_need_float_constants(&error) {
+            return Err(error);
+        }
+        let translation = Source { float_constants: true, ..source }.translate().map_err(|_| error)?;
+        let warning = format!(
+            "{}: constants such as 1.0 are taken as float, since it is valid only so; {FLOAT_CONSTANTS} asks for that\n",
+            info.name
+        );
+        Ok(Translation { warnings: warning + &translation.warnings, ..translation })
     })
 }
 
@@ -75,10 +86,32 @@ struct Source<'a> {
     info: &'a InputInfo,
     text: Cow<'a, [u8]>,
     options: &'a Options,
+    float_constants: bool,
 }
 
 impl Source<'_> {
-    fn translate(&self, standard: &str) -> Result<Translation> {
+    /// With no `-cl-std`, it is OpenCL C 1.2, unless it is valid only as 3.0.
+    fn translate(&self) -> Result<Translation> {
+        if let Some(standard) = &self.options.standard {
+            return self.translate_as(standard);
+        }
+        self.translate_as(DEFAULT_STANDARD).or_else(|old| {
+            // The standard that finds less wrong is the one that the source was written in.
+            let errors = |error: &Error| error.message.matches("error: ").count();
+            self.translate_as(LATEST_STANDARD).map_err(|new| if errors(&new) < errors(&old) { new } else { old })
+        })
+    }
+
+    /// Kernels written for a device without `double` say `max(x, 0.0)` and `colour * 0.5`, which are valid only there.
+    fn may_need_float_constants(&self, error: &Error) -> bool {
+        let flags = &self.options.for_clang;
+        let names_double =
+            String::from_utf8_lossy(&self.text).contains("double") || flags.iter().any(|flag| flag.contains("double"));
+        let mixes_types = ["is ambiguous", "'double'"].iter().any(|sign| error.message.contains(sign));
+        mixes_types && !names_double && !self.options.warnings_are_errors()
+    }
+
+    fn translate_as(&self, standard: &str) -> Result<Translation> {
         let name = &self.info.name;
         let own_folder = self.info.folder.as_deref().map(absolute).filter(|folder| folder.is_dir());
         let folders: Vec<_> = self.options.include_folders.iter().cloned().chain(own_folder.clone()).collect();
@@ -110,9 +143,10 @@ impl Source<'_> {
 
     fn command(&self, standard: &str, folders: &[PathBuf]) -> Result<Command> {
         let mut command = front_end(standard)?;
-        if !self.options.for_clang.iter().any(|option| option == "-Werror") {
+        if !self.options.warnings_are_errors() {
             command.args(LENIENCY);
         }
+        command.args(self.float_constants.then_some(FLOAT_CONSTANTS));
         command.args(["-emit-llvm-bc", "-fdeclare-opencl-builtins"]).args(&self.options.for_clang);
         for folder in folders {
             command.arg("-I").arg(folder);
@@ -138,17 +172,4 @@ fn standard_headers(clang: &Path) -> PathBuf {
     let program = clang.canonicalize().unwrap_or_else(|_| clang.to_owned());
     let folders = ["../lib/clang/22/include", "../lib64/clang/22/include"].map(|folder| program.with_file_name(folder));
     folders.iter().find(|folder| folder.is_dir()).unwrap_or(&folders[0]).clone()
-}
-
-/// `source` without its byte-order mark, and decoded if that says UTF-16.
-pub fn as_utf8(source: &[u8]) -> Cow<'_, [u8]> {
-    let decode = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        Cow::Owned(String::from_utf16_lossy(&units).into_bytes())
-    };
-    match source {
-        [0xff, 0xfe, rest @ ..] => decode(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => decode(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => Cow::Borrowed(rest),
-    }
 }

@@ -1,6 +1,7 @@
 //! Turns a program into what a target compiles: each kernel as one function, which calls only LLVM's intrinsics and
 //! the `__kmx_*` primitives.
 
+mod alignment;
 mod division;
 mod generic;
 mod libm;
@@ -9,6 +10,7 @@ mod support;
 #[cfg(test)]
 mod tests;
 
+pub use self::alignment::allow_unaligned_vectors;
 use crate::builtins;
 use crate::llvm::{Linkage, Module, Place, Value};
 use crate::snapshots::Snapshots;
@@ -59,6 +61,7 @@ pub fn keep_kernels(module: &Module, wanted: &[&str]) -> Result<(), Refusal> {
 /// Links the builtins and inlines everything.
 pub fn flatten(module: Module, target: builtins::Target, snapshots: &mut Snapshots) -> Result<Module, Refusal> {
     let module = spir::with_plain_types(module)?;
+    support::check_sub_groups(&module)?;
     libm::call_builtins(&module);
     builtins::link(&module, target)?;
     snapshots.take("builtins", || module.text());
@@ -69,6 +72,7 @@ pub fn flatten(module: Module, target: builtins::Target, snapshots: &mut Snapsho
     generic::resolve(&module)?;
     module.run_passes("globaldce", None)?;
     support::check(&module)?;
+    alignment::align_arrays(&module);
     snapshots.take("inlined", || module.text());
     Ok(module)
 }

@@ -3,7 +3,6 @@
 use super::Refusal;
 use crate::builtins::plain_name;
 use crate::llvm::{Function, Module, Opcode, Value};
-use crate::spir;
 
 pub fn check(module: &Module) -> Result<(), Refusal> {
     for kernel in module.functions().into_iter().filter(|function| function.is_kernel()) {
@@ -18,15 +17,37 @@ fn check_kernel(kernel: Function) -> Result<(), String> {
     if let Some(parameter) = kernel.parameters().into_iter().find(|parameter| parameter.ty().has_target_type()) {
         return Err(format!("{name} takes a {:?}: pipes and queues are not supported", parameter.ty()));
     }
-    let product =
-        |kind| kernel.metadata(kind).map(|sizes| sizes.into_iter().filter_map(Value::as_uint).product::<u64>());
-    match product("intel_reqd_sub_group_size") {
-        Some(size) if Some(size) != product("reqd_work_group_size") => Err(format!(
-            "{name} asks for intel_reqd_sub_group_size({size}), but a sub-group is always the whole work-group. \
-             It needs a reqd_work_group_size of {size} too"
-        )),
-        _ => Ok(()),
+    Ok(())
+}
+
+/// Refuses a kernel that could notice that its sub-groups are not of the size it asks for. Builtins must still be calls.
+pub fn check_sub_groups(module: &Module) -> Result<(), String> {
+    for kernel in module.functions().into_iter().filter(|function| function.is_kernel()) {
+        let product =
+            |kind| kernel.metadata(kind).map(|sizes| sizes.into_iter().filter_map(Value::as_uint).product::<u64>());
+        let unmet = product("intel_reqd_sub_group_size").filter(|&size| Some(size) != product("reqd_work_group_size"));
+        if let Some(size) = unmet.filter(|_| uses_sub_groups(kernel)) {
+            return Err(format!(
+                "{} asks for intel_reqd_sub_group_size({size}), but a sub-group is always the whole work-group. \
+                 It needs a reqd_work_group_size of {size} too",
+                kernel.name()
+            ));
+        }
     }
+    Ok(())
+}
+
+fn uses_sub_groups(kernel: Function) -> bool {
+    let (mut reached, mut next) = (vec![kernel], 0);
+    while let Some(&function) = reached.get(next) {
+        for callee in function.instructions().into_iter().filter_map(Value::callee) {
+            if !reached.contains(&callee) {
+                reached.push(callee);
+            }
+        }
+        next += 1;
+    }
+    reached.into_iter().any(|function| function.value().is_declaration() && function.name().contains("sub_group"))
 }
 
 fn check_instruction(instruction: Value) -> Result<(), Refusal> {
@@ -61,13 +82,8 @@ fn check_instruction(instruction: Value) -> Result<(), Refusal> {
 }
 
 fn check_global(global: Value) -> Result<(), Refusal> {
-    let name = global.name();
-    if global.is_declaration() {
-        return Err(format!("the variable {name} is declared, but not defined").into());
+    match global.is_declaration() {
+        true => Err(format!("the variable {} is declared, but not defined", global.name()).into()),
+        false => Ok(()),
     }
-    // Each specialised variant is a binary of its own, and they could not share such a variable.
-    if global.ty().address_space() == Some(spir::GLOBAL) && !global.is_read_only() {
-        return Err(format!("{name}: program-scope global variables are not supported; pass a buffer").into());
-    }
-    Ok(())
 }

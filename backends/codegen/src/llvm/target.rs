@@ -42,7 +42,19 @@ fn register_targets() {
         LLVMInitializeNVPTXTargetMC,
         LLVMInitializeNVPTXAsmPrinter,
     ];
-    ONCE.call_once(|| steps.into_iter().for_each(|step| ffi!(step())));
+    ONCE.call_once(|| {
+        steps.into_iter().for_each(|step| ffi!(step()));
+        // `long long` has 128 bits, and binaries have no library to divide or convert it.
+        set_option("-expand-div-rem-bits=64");
+        set_option("-expand-fp-convert-bits=64");
+    });
+}
+
+/// Sets one of LLVM's own options, for the whole process.
+fn set_option(option: &str) {
+    let option = c_string(option);
+    let words = [c"kernmux-codegen".as_ptr(), option.as_ptr()];
+    ffi!(llvm_sys::support::LLVMParseCommandLineOptions(2, words.as_ptr(), c"".as_ptr()));
 }
 
 impl TargetMachine {
@@ -66,9 +78,7 @@ impl TargetMachine {
             LLVMInitializeSPIRVTarget();
             LLVMInitializeSPIRVTargetMC();
             LLVMInitializeSPIRVAsmPrinter();
-            let option = c_string(&format!("-spirv-ext={extensions}"));
-            let words = [c"kernmux-codegen".as_ptr(), option.as_ptr()];
-            ffi!(llvm_sys::support::LLVMParseCommandLineOptions(2, words.as_ptr(), c"".as_ptr()));
+            set_option(&format!("-spirv-ext={extensions}"));
         });
         Self::at_level(triple, "", "", LLVMCodeGenOptLevel::LLVMCodeGenLevelNone)
     }

@@ -3,12 +3,12 @@
 use std::path::{Component, Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
+use kernmux_sdk::vendor::as_utf8;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::options::{Choice, When};
 use crate::builtins::plain_name;
-use crate::clang::as_utf8;
 
 /// One entry. What it leaves out stays as the flags have it.
 #[derive(Debug, Deserialize)]

@@ -78,6 +78,11 @@ impl Module {
         self.0.compiler.deferred_format(&self.0.sources).is_some()
     }
 
+    /// Whether it has variables that outlast a launch. Each binary made of it has its own.
+    pub fn is_stateful(&self) -> bool {
+        self.0.product.report.stateful
+    }
+
     /// Makes a binary that holds one variant for each of `shapes` or, with none, every kernel in its general form.
     pub fn create_binary(&self, shapes: &[Shape]) -> Result<Binary> {
         let Inner { compiler, sources, product, options } = &*self.0;

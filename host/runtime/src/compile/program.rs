@@ -163,7 +163,7 @@ impl Loader<'_> {
     fn compiled(&self, sources: &[Source]) -> Result<Part> {
         let module = self.device.compiler(&sources[0].format)?.compile(sources, self.options)?;
         let signatures = module.signatures().map(<[_]>::to_vec);
-        if !module.is_deferred() || signatures.is_none() {
+        if !module.is_deferred() || module.is_stateful() || signatures.is_none() {
             return self.binary(&module.create_binary(&[])?);
         }
         Ok(Part { signatures, executable: None, variants: Some(self.variants(Some(module))), remarks: Vec::new() })

@@ -105,6 +105,8 @@ pub struct CompileRequest {
 pub struct CompileReport {
     /// The kernels of the program, if the compiler knows them.
     pub signatures: Option<Vec<Signature>>,
+    /// The program has variables that outlast a launch, so a device must run all of it from one binary.
+    pub stateful: bool,
     /// For each shape of the request, the name under which the binary holds that variant.
     pub variants: Vec<String>,
     /// Warnings.

@@ -12,6 +12,8 @@ pub const TESTS: &[Portable] = portable![
     state_survives_barriers_in_a_loop,
     restrict_does_not_hide_other_work_items,
     large_values_are_copied_and_cleared,
+    program_variables_outlast_launches,
+    vectors_may_be_misaligned,
     expressions_have_their_specified_values,
 ];
 
@@ -151,6 +153,29 @@ fn large_values_are_copied_and_cleared(sandbox: &Sandbox, processor: &Processor)
     assert_eq!(processor.run::<u8>(sandbox, &job), expected.collect::<Vec<_>>());
 }
 
+fn program_variables_outlast_launches(sandbox: &Sandbox, processor: &Processor) {
+    let source = "const int weights[2] = {1, 100};
+        global int total = 5, squares[40];
+        int take_ticket(void) { static atomic_int next; return atomic_fetch_add(&next, 1); }
+        kernel void fill(global int *out) {
+            int id = get_global_id(0);
+            squares[id] = id * id;
+            atomic_add(&total, weights[take_ticket() % 2]);
+        }
+        kernel void show(global int *out) { out[get_global_id(0)] = total + squares[39 - get_global_id(0)]; }";
+    let job = Job { kernels: ["fill", "fill", "show"].map(Into::into).into(), ..Job::new(source, 40) }.with(&[0; 40]);
+    assert_eq!(processor.run::<i32>(sandbox, &job), Vec::from_iter((0..40).rev().map(|id| 4045 + id * id)));
+}
+
+fn vectors_may_be_misaligned(sandbox: &Sandbox, processor: &Processor) {
+    let source = "kernel void k(global const int *in, global int *out) {
+        *(global int8 *)(out + 1 + 8 * get_global_id(0)) = *(global const int8 *)(in + get_global_id(0)) * 2;
+    }";
+    let job = Job::new(source, 3).with(&Vec::from_iter(0..10)).with(&[0; 25]);
+    let doubled = (0..24).map(|at| 2 * (at / 8 + at % 8));
+    assert_eq!(processor.run::<i32>(sandbox, &job), Vec::from_iter([0].into_iter().chain(doubled)));
+}
+
 /// Each is true. `one` is a 1 that the compiler cannot see.
 const TRUTHS: &[&str] = &[
     "length((float2)(0x3p100f, 0x4p100f) * one) == 0x5p100f",
@@ -173,6 +198,8 @@ const TRUTHS: &[&str] = &[
     "({ int own; int *any = &own; to_private(any) == &own && !to_global(any) && to_global(in + i) == in + i; })",
     "({ int own, *any = &own; for (int n = 0; n < i; n++) any = n % 2 ? &own : (int *)out + n; !to_global(any) != i % 2; })",
     "({ int zero = one - 1; out[at] = (int)i / zero + (uint)i % zero + INT_MIN % (zero - 1); 7 / (zero - 1) == -7; })",
+    "(0x7fffffffffffffffULL * (uint)(9 * one)) % 1000000007ULL == 620548013 && -(1LL << 70) / (long)(one * 256) == -(1L << 62)",
+    "(float)((ulong)one * (3ULL << 80)) == 0x3p80f && (long long)(0x5p70 * one) >> 70 == 5",
     "isnan(powr(-one, 2.0f)) && isnan(powr(one, INFINITY)) && pow(-one, INFINITY) == 1 && cbrt(-27 * one) == -3",
 ];
 

@@ -7,6 +7,9 @@ pub fn trials() -> Vec<Trial> {
         printf_follows_the_specification,
         what_is_unsupported_is_refused_by_name,
         sloppy_code_only_warns_unless_warnings_are_errors,
+        a_sub_group_size_that_cannot_be_seen_is_ignored,
+        sources_for_devices_without_double_get_float_constants,
+        runs_of_every_shape_share_the_programs_variables,
         sources_may_have_a_byte_order_mark,
         a_header_that_shadows_another_is_noticed,
         a_missing_clang_names_its_package,
@@ -37,13 +40,17 @@ fn what_is_unsupported_is_refused_by_name(sandbox: &Sandbox) {
     for (source, options, named) in [
         ("int twice(int x); kernel void ramp(global int *out) { *out = twice(1); }", "", "k.cl:1: error: twice"),
         ("kernel void ramp(global int *out) { *out = sub_group_shuffle(*out, 1); }", "", "sub_group_shuffle"),
-        ("global int n; kernel void ramp(global int *out) { *out = n++; }", "-cl-std=CL2.0", "program-scope"),
         (
             "kernel void ramp(global int *out) { *out = get_default_queue() != 0; }",
             "-cl-std=CL2.0",
             "get_default_queue",
         ),
-        ("__attribute__((intel_reqd_sub_group_size(8))) kernel void ramp(global int *out) {}", "", "sub_group_size(8)"),
+        (
+            "int lane(void) { return get_sub_group_local_id(); }
+             __attribute__((intel_reqd_sub_group_size(8))) kernel void ramp(global int *out) { *out = lane(); }",
+            "",
+            "sub_group_size(8)",
+        ),
         ("kernel void ramp(global int *out) { *out = get_local_linear_id(); }", "-cl-std=CL1.2", "get_local_linear_id"),
         (job::RAMP, "-cl-fast-relaxed-maths", "-cl-fast-relaxed-maths"),
     ] {
@@ -57,6 +64,34 @@ fn sloppy_code_only_warns_unless_warnings_are_errors(sandbox: &Sandbox) {
     sandbox.run(&[]).succeeds().says("k.cl:1:").says("incompatible pointer types");
     assert_eq!(sandbox.saved::<i32>("out", &[]), [5, 5, 0]);
     sandbox.run(&["--options", "-Werror"]).exits(2).says("incompatible pointer types");
+}
+
+fn a_sub_group_size_that_cannot_be_seen_is_ignored(sandbox: &Sandbox) {
+    ramp_job(sandbox, &job::RAMP.replace("kernel", "__attribute__((intel_reqd_sub_group_size(16))) kernel"));
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 4, 7]);
+}
+
+fn sources_for_devices_without_double_get_float_constants(sandbox: &Sandbox) {
+    let source = "kernel void ramp(global int *out) {
+        float2 x = get_global_id(0);
+        out[get_global_id(0)] = max((x * 4.0).y, 2.0);
+    }";
+    ramp_job(sandbox, source);
+    sandbox.run(&[]).succeeds().says("-cl-single-precision-constant");
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [2, 4, 8]);
+    sandbox.run(&["--options", "-Werror"]).exits(2).says("k.cl:3");
+    ramp_job(sandbox, &format!("{source} constant double tenth = 0.1;"));
+    sandbox.run(&[]).exits(2).says("k.cl:3");
+}
+
+fn runs_of_every_shape_share_the_programs_variables(sandbox: &Sandbox) {
+    let source = "int items; kernel void count(global int *out) { atomic_max(out, atomic_inc(&items) + 1); }";
+    let runs: Vec<_> = (1..=20).map(|items| job::launch("count", &[items], &["out".into()])).collect();
+    sandbox.job(source, &runs, &[job::zeros("out", "i32", 1)], &[]);
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [210]);
+    sandbox.line("compile recipe.json --target cpu:native -o k.kmx").succeeds();
+    sandbox.write_json("recipe.json", &job::recipe("k.kmx", &runs));
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [210]);
 }
 
 fn sources_may_have_a_byte_order_mark(sandbox: &Sandbox) {
