@@ -7,9 +7,11 @@ mod options;
 mod program;
 mod rules;
 mod spirv;
+mod typedefs;
 pub mod zebin;
 
 pub use options::{Language, described_options, is_vector_option, option_string};
 pub use program::{Program, explain_log, missing_front_end};
 pub use rules::{Surface, check_launch};
 pub use spirv::{check_spirv, is_spirv};
+pub use typedefs::resolve_typedefs;

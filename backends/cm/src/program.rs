@@ -32,6 +32,10 @@ impl Program {
         if input.format == format::SPIRV {
             let vector_compute = check_spirv(bytes)
                 .map_err(|cause| Error::compile_failed(format!("{name} is not a usable SPIR-V module: {cause}")))?;
+            // `ocloc` ignores options that it does not know when it reads SPIR-V.
+            if let Some(option) = request.options.iter().find(|word| word.starts_with("-fspec-constant")) {
+                return Err(Error::compile_failed(format!("{name}: {option} works only on the cpu and cuda backends")));
+            }
             let language = if vector_compute || asks(VECTOR_CODEGEN) { Language::VectorSpirv } else { Language::Spirv };
             let options = SourceUnit::new(request, input, &[])?.options;
             return Ok(Program { name, language, bytes: bytes.to_vec(), options });
@@ -112,6 +116,11 @@ mod tests {
         assert_eq!(options(format::CM, b"", &[]), "-cmc");
         assert_eq!(options(format::OPENCL_C, b"", &["-cmc"]), "-cmc");
         assert_eq!(options(format::OPENCL_C, b"#include \"h\"", &[]), "-I /job -cl-kernel-arg-info");
+    }
+
+    #[test]
+    fn a_specialisation_constant_is_not_silently_dropped() {
+        assert!(prepared(format::SPIRV, &module(6), &["-fspec-constant=1=2"]).unwrap_err().message.contains("=1=2"));
     }
 
     #[test]

@@ -61,7 +61,7 @@ fn discover() -> Result<Vec<Adapter>> {
     }
     if adapters.is_empty() {
         let detail = failure.map(|error| format!(" ({error})")).unwrap_or_default();
-        return Err(Error::unavailable(format!(" {}{detail}", diagnose(Path::new("/")))));
+        return Err(Error::unavailable(format!("{}{detail}", diagnose(Path::new("/")))));
     }
     Ok(adapters)
 }

@@ -1,6 +1,9 @@
 //! One compiler for each device, called `opencl:INDEX`: the driver's own.
 
-use kernmux_cm::{Language, explain_log, zebin};
+use std::fs::File;
+use std::os::fd::AsRawFd;
+
+use kernmux_cm::{Language, explain_log, resolve_typedefs, zebin};
 use kernmux_sdk::json::{CompileReport, CompileRequest, CompilerInfo, Signature, format};
 use kernmux_sdk::{Compiled, Compiler, Error, Result};
 
@@ -25,7 +28,8 @@ impl Compiler for DriverCompiler {
         let index = request.target.strip_prefix(TARGET_PREFIX).and_then(|index| index.parse().ok());
         let index = index.ok_or_else(|| Error::invalid_value(format!("there is no target {}", request.target)))?;
         let mut report = CompileReport::default();
-        let sources = kernmux_cm::Program::all(request, inputs, &mut report)?;
+        let mut sources = kernmux_cm::Program::all(request, inputs, &mut report)?;
+        let _folders: Vec<File> = sources.iter_mut().flat_map(rename_spaced_folders).collect();
         let context = Context::new(adapter(index)?)?;
         let _turn = context.exclusive();
         let program = match &sources[..] {
@@ -33,12 +37,31 @@ impl Compiler for DriverCompiler {
             _ => link(&context, &sources, &mut report)?,
         };
         let output = program.binary()?;
-        let signatures = signatures(&program, &output)?;
-        if signatures.is_empty() {
+        let mut found = signatures(&program, &output)?;
+        if found.is_empty() {
             return Err(sources[0].without_kernels());
         }
-        Ok(Compiled { output, report: CompileReport { signatures: Some(signatures), ..report } })
+        resolve_typedefs(&sources, &mut found, |probe| {
+            signatures(&translate(&context, &probe, Program::build, &mut CompileReport::default())?, &[])
+        });
+        Ok(Compiled { output, report: CompileReport { signatures: Some(found), ..report } })
     }
+}
+
+/// Some drivers split options at every space, quoted or not. The new names last as long as the returned files.
+fn rename_spaced_folders(source: &mut kernmux_cm::Program) -> Vec<File> {
+    let mut opened = Vec::new();
+    for at in 1..source.options.len() {
+        let [flag, folder] = &mut source.options[at - 1..=at] else { continue };
+        if flag == "-I"
+            && folder.contains(' ')
+            && let Ok(file) = File::open(&folder)
+        {
+            *folder = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+            opened.push(file);
+        }
+    }
+    opened
 }
 
 fn describe(index: usize, adapter: &Adapter) -> CompilerInfo {

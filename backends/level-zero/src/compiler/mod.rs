@@ -6,8 +6,8 @@ mod cmc;
 mod ocloc;
 mod tool;
 
-use kernmux_cm::{Language, Program, zebin};
-use kernmux_sdk::json::{CompileReport, CompileRequest, CompilerInfo, Machine, Remark, format};
+use kernmux_cm::{Language, Program, resolve_typedefs, zebin};
+use kernmux_sdk::json::{CompileReport, CompileRequest, CompilerInfo, Machine, Remark, Signature, format};
 use kernmux_sdk::{Compiled, Compiler, Error, Result, Status};
 
 use crate::discovery::adapters;
@@ -81,8 +81,17 @@ fn build(ocloc: &Tool, device: &str, programs: &[Program], report: &mut CompileR
         return Err(Error::compile_failed(format!("{} calls `{function}`, which is not defined", programs[0].name)));
     }
     report.remarks = kernels.iter().map(remark).collect();
-    report.signatures = Some(kernels.into_iter().map(|kernel| kernel.signature).collect());
+    let mut found = signatures(kernels);
+    resolve_typedefs(programs, &mut found, |probe| {
+        let binary = ocloc::build(ocloc, device, &[probe], &mut String::new())?;
+        Ok(signatures(zebin::kernels(&binary)?.unwrap_or_default()))
+    });
+    report.signatures = Some(found);
     Ok(binary)
+}
+
+fn signatures(kernels: Vec<zebin::Kernel>) -> Vec<Signature> {
+    kernels.into_iter().map(|kernel| kernel.signature).collect()
 }
 
 fn leave_to_driver(device: &str, program: &Program, report: &mut CompileReport) -> Result<Vec<u8>> {

@@ -21,15 +21,18 @@ const IMAGE_KINDS: [(&str, &[u64], &str); 7] = [
 ];
 
 pub fn trials(prefix: &str, setup: Setup) -> Vec<Trial> {
-    let bodies: [(&str, Body); 8] = [
+    let bodies: [(&str, Body); 11] = [
         ("a_wrong_result_fails", a_wrong_result_fails),
         ("dependent_runs_keep_their_order", dependent_runs_keep_their_order),
         ("every_kind_of_argument_arrives", every_kind_of_argument_arrives),
         ("macros_and_headers_reach_the_compiler", macros_and_headers_reach_the_compiler),
+        ("sources_are_taken_as_people_save_them", sources_are_taken_as_people_save_them),
+        ("typedefs_of_numbers_are_seen_through", typedefs_of_numbers_are_seen_through),
         ("every_kind_of_image_is_read_and_written", every_kind_of_image_is_read_and_written),
         ("samplers_address_the_outside", samplers_address_the_outside),
         ("layers_are_timed_on_every_replay", layers_are_timed_on_every_replay),
         ("the_image_example_passes", |sandbox, device| passes(sandbox, "image", device)),
+        ("the_edges_example_passes", |sandbox, device| passes(sandbox, "edges", device)),
     ];
     let make = |(name, body): (&str, Body)| {
         trial(format!("{prefix}::{name}"), move |sandbox| body(sandbox, &["--device", setup(sandbox)]))
@@ -137,6 +140,28 @@ fn macros_and_headers_reach_the_compiler(sandbox: &Sandbox, device: &[&str]) {
         assert_eq!(sandbox.saved::<i32>("out", &flags), [base + 3]);
     }
     sandbox.run(device).exits(2).says("k.cl:2").says("EXTRA");
+}
+
+fn sources_are_taken_as_people_save_them(sandbox: &Sandbox, device: &[&str]) {
+    let source = "\u{feff}#include \"base.h\"\r\nkernel void put(global int *out) { *out = BASE; }";
+    sandbox.job("", &[launch("put", &[1], &["out".into()])], &[zeros("out", "i32", 1)], &[]);
+    sandbox.write("my kernels/k.cl", Vec::from_iter(source.encode_utf16().flat_map(u16::to_le_bytes)));
+    sandbox.write("my kernels/base.h", "#define BASE 7\n");
+    edit_recipe(sandbox, |recipe| recipe["header"]["programs"] = json!(["my kernels/k.cl"]));
+    assert_eq!(sandbox.saved::<i32>("out", device), [7]);
+}
+
+fn typedefs_of_numbers_are_seen_through(sandbox: &Sandbox, device: &[&str]) {
+    let source = "typedef ulong u64; typedef float real; typedef struct { real x; } Cell;
+        kernel void put(u64 big, real scale, global Cell *out) { out->x = (big >> 32) * scale; }";
+    let job = |scale: Value| {
+        let run = launch("put", &[1], &[json!(3_u64 << 32), scale, "out".into()]);
+        sandbox.job(source, &[run], &[zeros("out", "f32", 1)], &[]);
+    };
+    job(json!({"type": "f32", "value": 0.5}));
+    assert_eq!(sandbox.saved::<f32>("out", device), [1.5]);
+    job(json!(2));
+    sandbox.run(device).exits(2).says("real scale");
 }
 
 /// Writes a job that adds 1 to every channel of an image of each kind.
