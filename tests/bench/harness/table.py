@@ -10,7 +10,7 @@ PER_SECOND = {"ms": 1e3, "us": 1e6}
 
 
 def print_table(contests: list[Contest]) -> None:
-    columns = [NAME, *(peer.name for peer in DEFAULT_PEERS)]
+    columns = [NAME, *(peer.name for peer in DEFAULT_PEERS if peer.name in contests[0].entrants)]
     rows = [["", "unit", *columns, "best peer", "its time", "ratio", "by medians", "share", "of"]]
     for contest in contests:
         times = [_time(contest, entrant) for entrant in [*columns, contest.best_peer]]
