@@ -55,9 +55,13 @@ pub fn prepare(module: &Module) -> Result<(), String> {
 fn mask_low_bits(extension: Value) {
     let (low, ty) = (extension.operand(0), extension.ty());
     let Some(bits) = low.ty().element().int_bits().filter(|_| low.is(Opcode::LLVMTrunc)) else { return };
+    let mut whole = low;
+    while whole.is(Opcode::LLVMTrunc) {
+        whole = whole.operand(0);
+    }
     let builder = Builder::before(extension);
     let mask = ty.constant((1 << bits) - 1);
-    extension.replace_uses(builder.binary(Opcode::LLVMAnd, builder.resize(low.operand(0), ty, false), mask));
+    extension.replace_uses(builder.binary(Opcode::LLVMAnd, builder.resize(whole, ty, false), mask));
     extension.erase();
 }
 

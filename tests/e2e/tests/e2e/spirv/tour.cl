@@ -27,7 +27,7 @@ KERNEL(integers) {
   o[8] = as_uint(shuffle(as_uchar4(x), as_uchar4(y)).wzyx);
   o[9] = as_uint(select(as_char4(x), as_char4(y), as_char4(x ^ y))) + bitselect(x, y, 0xf0f0u);
   o[10] = convert_char_sat((int)x >> 23) + convert_uchar_sat((int)y >> 22);
-  o[11] = (ushort)upsample(x, y) % ((uchar)get_global_id(0) + 1);
+  o[11] = (ushort)upsample(x, y) % ((uchar)(short)get_global_id(0) + 1);
 }
 
 KERNEL(reals) {
