@@ -49,8 +49,9 @@ pub(super) fn integer(value: i128, parameter: Option<&Parameter>, keeps_signs: b
     };
     let count = 1i128 << (8 * width);
     if !(-count / 2..count).contains(&value) {
+        let name = parameter.map(|it| format!("`{} {}`: ", it.type_name, it.name)).unwrap_or_default();
         refuse!(
-            "{value} does not fit {} bits; if the parameter is wider, give the constant a type such as `u64`",
+            "{name}{value} does not fit {} bits; if the parameter is wider, give the constant a type such as `u64`",
             8 * width
         );
     }
