@@ -24,7 +24,6 @@ const FOR_CLANG: &[&str] = &[
 
 /// Options that allow what the compiler does not need, or ask for what it always does.
 const WITHOUT_EFFECT: &[&str] = &[
-    "-cl-denorms-are-zero",
     "-cl-kernel-arg-info",
     "-cl-no-subgroup-ifp",
     "-cl-strict-aliasing",
@@ -57,6 +56,7 @@ pub struct Options {
     pub markers: markers::Flags,
     pub unoptimised: bool,
     pub unspecialised: bool,
+    pub flush_subnormals: bool,
     pub vectorise: Option<Vectorise>,
     pub vector_width: Option<usize>,
     /// What is none of these. It may be meant for a later compiler in a chain.
@@ -107,6 +107,7 @@ impl Options {
                 self.spec_constants.push(pair.ok_or("ID=VALUE")?);
             }
             ("-cl-opt-disable" | "-O0", "") => self.unoptimised = true,
+            ("-cl-denorms-are-zero", "") => self.flush_subnormals = true,
             ("-fno-specialize", "") => self.unspecialised = true,
             _ if FOR_CLANG.contains(&word) || (word.starts_with("-W") && !word.contains(',')) => {
                 self.for_clang.push(word.to_owned());

@@ -99,6 +99,7 @@ impl Build<'_> {
             vectorise: self.options.vectorise.unwrap_or(cpu::Vectorise::Auto),
             width: self.options.vector_width,
             optimise: !self.options.unoptimised,
+            flush_subnormals: self.options.flush_subnormals,
             specialise: !self.options.unspecialised,
         };
         let product = cpu::compile(module, &job, &mut |stage, text| self.snapshots.take(stage, text));

@@ -19,6 +19,7 @@ use kernmux_codegen_client::cpu_binary::{FORMAT_VERSION, MANIFEST_SECTION, Manif
 
 use self::kernel::{Kernel, Workshop};
 pub use self::link::Linker;
+use self::passes::flush_subnormals::flush_subnormals;
 use self::processor::Processor;
 use crate::llvm::{Linkage, Module, TargetMachine, Value};
 
@@ -45,6 +46,7 @@ pub struct Job<'a> {
     /// The number of lanes, a power of two, if the cost model is not to choose.
     pub width: Option<usize>,
     pub optimise: bool,
+    pub flush_subnormals: bool,
     /// Whether to make use of the shapes.
     pub specialise: bool,
 }
@@ -103,6 +105,10 @@ pub fn compile(module: Module, job: &Job, snapshot: Snapshot) -> Result<Product,
 
     let loops_on_lanes = job.vectorise != Vectorise::Never && plans.iter().any(|plan| plan.vectorised.contains(&false));
     module.run_passes(&pipelines::finish(job.optimise, loops_on_lanes), Some(&processor.machine))?;
+    if job.flush_subnormals {
+        let entries = manifest.kernels.iter().filter_map(|entry| module.function(&entry.symbol));
+        entries.for_each(|entry| flush_subnormals(entry, &job.machine.architecture));
+    }
     reached("optimised")?;
 
     let json = serde_json::to_vec(&manifest).map_err(|error| error.to_string())?;

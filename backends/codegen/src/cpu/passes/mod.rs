@@ -1,9 +1,10 @@
-//! The passes between a kernel and its vectorisation, and the one after. [`super::Kernel`] gives their order.
+//! The passes between a kernel and its vectorisation, and those after. [`super::Kernel`] gives their order.
 
 pub mod barriers;
 pub mod block_moves;
 mod copy;
 pub mod counters;
+pub mod flush_subnormals;
 pub mod jam;
 pub mod local_atomics;
 pub mod merge_accesses;

@@ -10,6 +10,7 @@ pub fn trials() -> Vec<Trial> {
         a_sub_group_size_that_cannot_be_seen_is_ignored,
         sources_for_devices_without_double_get_float_constants,
         runs_of_every_shape_share_the_programs_variables,
+        subnormals_are_flushed_only_on_request,
         sources_may_have_a_byte_order_mark,
         a_header_that_shadows_another_is_noticed,
         a_missing_clang_names_its_package,
@@ -92,6 +93,14 @@ fn runs_of_every_shape_share_the_programs_variables(sandbox: &Sandbox) {
     sandbox.line("compile recipe.json --target cpu:native -o k.kmx").succeeds();
     sandbox.write_json("recipe.json", &job::recipe("k.kmx", &runs));
     assert_eq!(sandbox.saved::<i32>("out", &[]), [210]);
+}
+
+fn subnormals_are_flushed_only_on_request(sandbox: &Sandbox) {
+    ramp_job(sandbox, "kernel void ramp(global int *out) { out[0] = as_int(as_float(out[1] + 8) * 0.5f); }");
+    assert_eq!(sandbox.saved::<i32>("out", &[])[0], 4);
+    assert_eq!(sandbox.saved::<i32>("out", &["--options", "-cl-denorms-are-zero"])[0], 0);
+    let for_arm = "compile k.cl --target cpu:aarch64 --options -cl-denorms-are-zero --snapshot assembly";
+    assert_eq!(sandbox.line(for_arm).succeeds().stdout.matches("msr\tFPCR").count(), 2);
 }
 
 fn sources_may_have_a_byte_order_mark(sandbox: &Sandbox) {
