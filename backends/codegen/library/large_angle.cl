@@ -33,7 +33,7 @@ HELPER ulong two_over_pi_from(uint bit)
 
 HELPER ulong high_product(ulong a, ulong b) { return (unsigned _BitInt(128))a * b >> 64; }
 
-HELPER double reduce_large_angle(double a, uint *quarters)
+HELPER double reduce_large_angle(double a, ulong *quarters)
 {
     uint start = at_most((uint)(to_bits(a) >> 52), 2046u) - 1013;
     ulong fraction = to_bits(a) & (1ul << 52) - 1 | 1ul << 52, middle = two_over_pi_from(start + 64);

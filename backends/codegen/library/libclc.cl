@@ -10,12 +10,8 @@
     OVERLOADED T libclc_##name(T, T);                                                                                 \
     T NAMED(name, T)(T x, T y) { return libclc_##name(x, y); }
 
-#define FOR_BOTH_TYPES(T)                                                                                             \
-    PLAIN(T, acos) PLAIN(T, acospi) ODD(T, asin) ODD(T, asinpi) ODD(T, atan) ODD(T, atanpi)                           \
-    BINARY(T, atan2) BINARY(T, atan2pi) BINARY(T, hypot)
-
-FOR_BOTH_TYPES(float)
-FOR_BOTH_TYPES(double)
+BINARY(float, hypot)
+BINARY(double, hypot)
 ODD(double, erf)
 PLAIN(double, erfc)
 PLAIN(double, lgamma)

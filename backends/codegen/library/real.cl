@@ -13,4 +13,5 @@ HELPER real mad(real a, real b, real c)
 #include "hyperbolic.cl"
 #include "power.cl"
 #include "trigonometric.cl"
+#include "inverse_trigonometric.cl"
 #include "remainder.cl"

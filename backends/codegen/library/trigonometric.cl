@@ -7,14 +7,14 @@
 #define HALF_PI_LAST BY_TYPE(-0x1.ee59dap-50f, -0x1.f1976b7ed8fbcp-110)
 #define SIGN_BIT to_bits(-ZERO)
 
-HELPER real reduce_moderate_angle(real a, uint *quarters)
+HELPER real reduce_moderate_angle(real a, bits *quarters)
 {
     real rounded = mad(a, (real)M_2_PI, ROUNDER), n = rounded - ROUNDER;
     *quarters = to_bits(rounded);
     return fma(n, -HALF_PI_LAST, fma(n, -HALF_PI_TAIL, fma(n, -HALF_PI, a)));
 }
 
-HELPER real reduce_angle(real a, uint *quarters)
+HELPER real reduce_angle(real a, bits *quarters)
 {
     real r = reduce_moderate_angle(a, quarters);
     if (__builtin_expect(a > MODERATE_ANGLE, 0))
@@ -23,7 +23,7 @@ HELPER real reduce_angle(real a, uint *quarters)
 }
 
 // The same for the angle a * pi.
-HELPER real reduce_half_turns(real a, uint *quarters)
+HELPER real reduce_half_turns(real a, bits *quarters)
 {
     real in_quarters = 2 * (a - 2 * floor(HALF * a)), rounded = in_quarters + ROUNDER;
     real rest = in_quarters - (rounded - ROUNDER);
@@ -51,15 +51,15 @@ HELPER real small_cos(real r)
 
 HELPER real negate_if_negative(real result, real x) { return from_bits(to_bits(result) ^ to_bits(x) & SIGN_BIT); }
 
-HELPER real sin_of_reduced(real r, uint quarters)
+HELPER real sin_of_reduced(real r, bits quarters)
 {
-    real sign = from_bits((bits)quarters << (8 * sizeof(real) - 2));
+    real sign = from_bits(quarters << (8 * sizeof(real) - 2));
     return negate_if_negative(pick(quarters & 1, small_cos(r), small_sin(r)), sign);
 }
 
 real BUILTIN(sincos)(real x, real *cosine)
 {
-    uint quarters;
+    bits quarters;
     real r = reduce_angle(fabs(x), &quarters);
     *cosine = sin_of_reduced(r, quarters + 1);
     return negate_if_negative(sin_of_reduced(r, quarters), x);
@@ -67,21 +67,21 @@ real BUILTIN(sincos)(real x, real *cosine)
 
 real BUILTIN(sin)(real x)
 {
-    uint quarters;
+    bits quarters;
     real r = reduce_angle(fabs(x), &quarters);
     return negate_if_negative(sin_of_reduced(r, quarters), x);
 }
 
 real BUILTIN(cos)(real x)
 {
-    uint quarters;
+    bits quarters;
     real r = reduce_angle(fabs(x), &quarters);
     return sin_of_reduced(r, quarters + 1);
 }
 
 real BUILTIN(tan)(real x)
 {
-    uint quarters;
+    bits quarters;
     real r = reduce_angle(fabs(x), &quarters), sine = small_sin(r), cosine = small_cos(r);
     return negate_if_negative(pick(quarters & 1, -cosine, sine) / pick(quarters & 1, sine, cosine), x);
 }
@@ -89,14 +89,14 @@ real BUILTIN(tan)(real x)
 // Adding zero gives each zero of these the sign that OpenCL asks for.
 real BUILTIN(sinpi)(real x)
 {
-    uint quarters;
+    bits quarters;
     real r = reduce_half_turns(fabs(x), &quarters);
     return negate_if_negative(sin_of_reduced(r, quarters) + ZERO, x);
 }
 
 real BUILTIN(cospi)(real x)
 {
-    uint quarters;
+    bits quarters;
     real r = reduce_half_turns(fabs(x), &quarters);
     return sin_of_reduced(r, quarters + 1) + ZERO;
 }
@@ -106,14 +106,14 @@ real BUILTIN(tanpi)(real x) { return BUILTIN(sinpi)(x) / BUILTIN(cospi)(x); }
 // The native forms leave out the branch, and lose accuracy beyond MODERATE_ANGLE.
 real BUILTIN(native_sin)(real x)
 {
-    uint quarters;
+    bits quarters;
     real r = reduce_moderate_angle(x, &quarters);
     return sin_of_reduced(r, quarters);
 }
 
 real BUILTIN(native_cos)(real x)
 {
-    uint quarters;
+    bits quarters;
     real r = reduce_moderate_angle(x, &quarters);
     return sin_of_reduced(r, quarters + 1);
 }

@@ -1,8 +1,8 @@
 //! Text-file tests of the CPU passes. Each file in `passes/` is a kernel `k`, after comment lines that say how to
 //! compile it and what its snapshots should show:
 //!
-//! - `target:` (default `cpu:x86-64-v4`), `options:`, and `global:`, `local:` and `value:` (`INDEX NUMBER`, a 32-bit
-//!   argument) for its shape. With `global:`, no two buffers overlap.
+//! - `target:` (default `cpu:x86-64-v4`), `options:`, and `global:`, `local:`, `value:` (`INDEX NUMBER`, a 32-bit
+//!   argument) and `bytes:` (`INDEX SIZE`, a buffer) for its shape. With `global:`, no two buffers overlap.
 //! - `stage:` picks the snapshot, or `remark`, that the lines after it are about.
 //! - `has:` and `lacks:` give text that must be there, or must not.
 
@@ -49,6 +49,10 @@ fn request(directives: &[(&str, &str)]) -> CompileRequest {
                 };
             }
             "local" => shape.local = sizes(text),
+            "bytes" => {
+                let fact = ArgumentFact::Buffer { alignment: 128, exclusive: true, max_bytes: numbers(text)[1] };
+                shape.arguments[numbers(text)[0] as usize] = fact;
+            }
             "value" => {
                 let bytes = (numbers(text)[1] as u32).to_le_bytes().to_vec();
                 shape.arguments[numbers(text)[0] as usize] = ArgumentFact::Value { bytes };

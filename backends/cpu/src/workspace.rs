@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::io;
 use std::ops::Range;
 
-use kernmux_codegen_client::cpu_binary::{Entry, Launch};
+use kernmux_codegen_client::cpu_binary::{Entry, Launch, SCRATCH_SLACK};
 
 use crate::float_mode::DefaultFloatMode;
 use crate::mapping::Mapping;
@@ -16,6 +16,7 @@ use crate::mapping::Mapping;
 /// The second is for systems that refuse to overcommit.
 const STACK_BYTES: [usize; 2] = [512 << 20, 8 << 20];
 const GUARD_BYTES: usize = 8 << 20;
+const SLACK: usize = SCRATCH_SLACK as usize;
 
 struct Workspace {
     stack: Mapping,
@@ -31,7 +32,7 @@ impl Workspace {
     fn new(scratch_bytes: usize) -> io::Result<Self> {
         let stack = Mapping::new(STACK_BYTES[0], GUARD_BYTES).or_else(|_| Mapping::new(STACK_BYTES[1], GUARD_BYTES))?;
         stack.advise_huge_pages(false);
-        let scratch = Mapping::new(scratch_bytes, GUARD_BYTES)?;
+        let scratch = Mapping::new(scratch_bytes + 2 * SLACK, GUARD_BYTES)?;
         scratch.advise_huge_pages(true);
         Ok(Self { stack, scratch })
     }
@@ -51,13 +52,14 @@ pub(crate) unsafe fn run(
 ) -> io::Result<()> {
     WORKSPACE.with_borrow_mut(|slot| {
         let workspace = match slot {
-            Some(workspace) if workspace.scratch.len() >= scratch_bytes => workspace,
+            Some(workspace) if workspace.scratch.len() >= scratch_bytes + 2 * SLACK => workspace,
             _ => slot.insert(Workspace::new(scratch_bytes)?),
         };
         let stack_top = workspace.stack.start().wrapping_add(workspace.stack.len());
+        let scratch = workspace.scratch.start().wrapping_add(SLACK);
         let _mode = DefaultFloatMode::enter();
         // SAFETY: the stack and the scratch memory are this thread's alone; the rest is the caller's duty.
-        unsafe { call_on_stack(stack_top, entry, launch, arguments.as_ptr(), workspace.scratch.start(), units) };
+        unsafe { call_on_stack(stack_top, entry, launch, arguments.as_ptr(), scratch, units) };
         Ok(())
     })
 }

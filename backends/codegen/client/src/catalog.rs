@@ -41,6 +41,7 @@ pub const CPU_STAGES: Entries = &[
     ("vectorised", "each region for several work-items at once"),
     ("work-items", "inside the loops over work-items and work-groups"),
     ("optimised", "after LLVM's optimisations"),
+    ("lowered", "with gathers and masks in the form that suits the processor"),
     ("assembly", "the machine code, as text"),
 ];
 

@@ -18,6 +18,9 @@ pub const MANIFEST_SECTION: &str = ".kernmux";
 /// The alignment of scratch memory, and of each part of it.
 pub const SCRATCH_ALIGNMENT: u64 = 128;
 
+/// The bytes before and after scratch memory that a kernel may read, and write back unchanged.
+pub const SCRATCH_SLACK: u64 = 1024;
+
 /// The most work-items in a work-group.
 pub const MAX_WORK_GROUP_SIZE: u64 = 4096;
 

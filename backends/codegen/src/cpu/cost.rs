@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::analysis::{Agreement, Divergence, Spread, steps_by_round};
+use super::analysis::{Agreement, Divergence, Spread, Sum, pattern, steps_by_round};
 use super::passes::local_atomics::is_private_to_thread;
 use super::processor::Simd;
 use super::vectorise::{Access, combinable, is_widened};
@@ -16,6 +16,8 @@ const ROUNDS: f64 = 16.0;
 const STRAGGLING: f64 = 1.7;
 /// What an unpredictable branch costs on average.
 const MISPREDICTION: f64 = 4.0;
+/// How many of the values that a loop carries are followed round it.
+const MOST_RECURRENCES: usize = 8;
 
 /// The cycles of an instruction on one register.
 fn operation_cycles(instruction: Value, layout: Layout) -> f64 {
@@ -37,6 +39,17 @@ fn operation_cycles(instruction: Value, layout: Layout) -> f64 {
         Some(LLVMCall) if instruction.intrinsic().as_deref() == Some("sqrt") => 5.0,
         _ if instruction.ty().is_float() => 0.5,
         _ => 0.25,
+    }
+}
+
+/// The cycles until the result of an instruction is ready.
+fn latency(instruction: Value, layout: Layout) -> f64 {
+    match instruction.opcode() {
+        Some(Opcode::LLVMLoad) => 6.0,
+        Some(Opcode::LLVMMul) => 3.0,
+        // Several run at once, each taking a few times as long as its share.
+        _ if instruction.ty().element().is_float() => (7.0 * operation_cycles(instruction, layout)).min(14.0),
+        _ => 4.0 * operation_cycles(instruction, layout),
     }
 }
 
@@ -66,12 +79,32 @@ impl Estimate<'_> {
                 let bits = accesses.map(|access| self.layout.bits(access.accessed_type())).max().unwrap_or(32);
                 return work * bits as f64 / self.simd.register_bits.max(bits) as f64;
             }
-            let carries_sum = flow.is_header(number) && block.phis().iter().any(|phi| phi.ty().element().is_float());
             let leaves_loop =
                 flow.level(number).is_some() && flow.next(flow.level(number), number).contains(&super::analysis::SINK);
             let guessing = self.divergence.branch(number) == Agreement::Rarely && !leaves_loop;
-            work.max(if carries_sum { 3.0 } else { 0.0 }) + if guessing { MISPREDICTION } else { 0.0 }
+            work.max(if flow.is_header(number) { self.recurrence(number) } else { 0.0 })
+                + if guessing { MISPREDICTION } else { 0.0 }
         })
+    }
+
+    /// The cycles that each round of a loop has to wait for the one before.
+    fn recurrence(&self, header: usize) -> f64 {
+        let flow = &self.divergence.flow;
+        let body: Vec<Value> = flow.body(header).flat_map(|block| flow.blocks[block].instructions()).collect();
+        let phis = flow.blocks[header].phis();
+        let round_trip = |&phi: &Value| {
+            let mut ready = HashMap::from([(phi, 0.0)]);
+            let latest = |ready: &HashMap<Value, f64>, user: Value| {
+                user.operands().iter().filter_map(|operand| ready.get(operand).copied()).reduce(f64::max)
+            };
+            for &instruction in &body[phis.len()..] {
+                ready.extend(
+                    latest(&ready, instruction).map(|at| (instruction, at + latency(instruction, self.layout))),
+                );
+            }
+            latest(&ready, phi).unwrap_or(0.0)
+        };
+        phis.iter().take(MOST_RECURRENCES).map(round_trip).fold(0.0, f64::max)
     }
 
     /// On `width` lanes.
@@ -93,6 +126,26 @@ impl Estimate<'_> {
         });
         let slow = placed.filter(|&(_, instruction)| self.on_lanes(instruction, width) >= width as f64);
         slow.rev().max_by_key(|&(depth, _)| depth).map(|(_, instruction)| instruction)
+    }
+
+    /// Whether the lanes of an access seem to lie close together, in a fixed pattern.
+    fn is_compact(&self, access: Value, width: usize) -> bool {
+        let leaf = |value: Value| {
+            let stride = self.divergence.spread(value).linear()?.stride;
+            Some(
+                (0..width as i64).map(|lane| value.as_int().unwrap_or(pattern::ROUND_NUMBER) + lane * stride).collect(),
+            )
+        };
+        let add = |sums: Vec<i64>, (term, factor): (Value, i64)| {
+            let lanes = pattern::guess(term, &leaf)?.into_iter();
+            Some(lanes.zip(sums).map(|(lane, sum)| lane.wrapping_mul(factor).wrapping_add(sum)).collect())
+        };
+        let (sum, _) = Sum::of_address(access.address().expect("an access"), self.layout);
+        let offsets = sum.terms().try_fold(vec![0; width], add);
+        self.divergence.spread(sum.root()) == Spread::Uniform
+            && offsets
+                .and_then(|offsets| pattern::compact(&offsets, self.layout.size(access.accessed_type())))
+                .is_some()
     }
 
     /// The cycles of an instruction for all lanes together.
@@ -123,14 +176,16 @@ impl Estimate<'_> {
         // Each element of a merged access pays its share.
         let together = self.merged.get(&instruction).map_or(count, |&elements| elements as f64);
         let sorting = registers * (1.0 + together.log2());
+        let moves = if self.layout.bits(ty) <= 64 { 1.0 } else { count };
         match Access::of(instruction, self.divergence.spread(address), self.layout) {
             Access::Single => 1.0,
-            _ if unmaskable => (2.0 + MISPREDICTION / 2.0) * count * lanes,
+            _ if unmaskable && is_store => (2.0 + MISPREDICTION / 2.0) * count * lanes / 2.0,
+            Access::Scattered if !masked && self.is_compact(instruction, width) => 2.0 * registers + sorting,
             Access::Block { step: 1 } => registers * 2.0 * cycles,
             Access::Block { step } => sorting.max(registers * step.abs() as f64 / together),
             Access::Scattered if together >= 4.0 && !masked => lanes * count / together + sorting,
-            Access::Scattered if is_store => self.simd.scatter_cycles * count * lanes,
-            Access::Scattered => self.simd.gather_cycles * count * lanes,
+            Access::Scattered if is_store => self.simd.scatter_cycles * moves * lanes,
+            Access::Scattered => self.simd.gather_cycles * moves * lanes,
         }
     }
 }

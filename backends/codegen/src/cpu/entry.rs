@@ -51,7 +51,7 @@ pub fn emit(module: &Module, processor: &Processor, kernel: &Kernel, plan: &Plan
         argument_offsets: unpacker.offsets,
         argument_bytes: unpacker.fields.bytes(),
         local_size: kernel.item.geometry.local,
-        tile: kernel.item.geometry.tiled.then_some(plan.steps),
+        tile: kernel.item.geometry.tiled.then_some(kernel.regions.regions[0].steps),
         width: plan.width as u64,
         lane_dimension: plan.dimension,
         local_memory_bytes: kernel.item.locals.bytes(),

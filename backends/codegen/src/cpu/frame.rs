@@ -25,6 +25,10 @@ pub enum Role {
     Kept,
     /// Where to leave them for the next.
     Keeping,
+    /// Where a region may leave the first id from which on the rest of a row has nothing to do.
+    Limit,
+    /// The thread's own copies of the buffers that the kernel only adds to.
+    Tallies,
     /// The thread's marker counters.
     Counters,
 }

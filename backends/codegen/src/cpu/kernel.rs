@@ -5,16 +5,18 @@ use kernmux_abi::json::{Shape, Signature};
 use super::analysis::{CANONICAL_FORM, Divergence, Linear, Spread};
 use super::frame::{Fields, Role};
 use super::passes::barriers::{self, Region, Regions};
-use super::passes::jam::Jam;
+use super::passes::jam::{Jam, Rows};
 use super::passes::specialise::{Item, specialise};
+use super::passes::tallies::{self, Tallies};
 use super::passes::{
-    block_moves, counters, local_atomics, merge_accesses, private_memory, reciprocal_roots, rematerialise, tail_guard,
+    block_moves, columns, counters, idle_items, interior, local_atomics, merge_accesses, private_memory,
+    reciprocal_roots, rematerialise, tail_guard,
 };
 use super::plan::Plan;
 use super::processor::Processor;
 use super::vectorise::vectorise;
 use super::{BARRIER, pipelines};
-use crate::llvm::{Builder, Function, Module, Value};
+use crate::llvm::{Builder, Function, Module, Opcode, Value};
 
 pub struct Kernel<'a> {
     /// What the runtime asks for it by.
@@ -24,6 +26,7 @@ pub struct Kernel<'a> {
     pub regions: Regions,
     /// The private memory of one work-item.
     pub private: Fields,
+    pub tallies: Tallies,
 }
 
 /// What the steps share.
@@ -48,13 +51,11 @@ fn analyse(function: Function, seeds: &[(Value, Spread)]) -> Result<Divergence, 
         .ok_or_else(|| format!("the loops of `{}` could not be put in order", function.name()))
 }
 
-/// Makes the id at `index` count whole vectors. That it is a multiple of `width` settles many of the vectoriser's tests.
-fn count_in_vectors(function: Function, index: usize, limit: u64, width: u64) {
-    let parameter = function.parameters()[index];
+/// Makes an id count whole vectors. That it is a multiple of `width` settles many of the vectoriser's tests.
+fn count_in_vectors(function: Function, parameter: Value, width: u64) {
     let id = Builder::at_start(function.entry()).mul(parameter, Value::u64(width)).without_wrap(true, true);
     parameter.replace_uses(id);
     id.set_operand(0, parameter);
-    function.set_range(index, limit.div_ceil(width));
 }
 
 impl<'a> Kernel<'a> {
@@ -69,12 +70,20 @@ impl<'a> Kernel<'a> {
             item.frame.promise(function, |_| true);
         }
         shop.simplify(function, pipelines::ITEM)?;
+        // Unrolling a loop can fix the bounds of the one inside it, and with them every index of a private array.
+        if function.instructions().iter().any(|instruction| instruction.is(Opcode::LLVMAlloca)) {
+            shop.simplify(function, pipelines::ITEM)?;
+        }
+        let tallies = if shop.optimise { tallies::privatise(function, &item.frame, shape) } else { Tallies::default() };
+        if !tallies.all.is_empty() {
+            shop.simplify(function, pipelines::TALLIES)?;
+        }
         let regions = Regions {
-            regions: vec![Region { function, successors: Vec::new() }],
+            regions: vec![Region { function, successors: Vec::new(), steps: [1; 3] }],
             kept_bytes: 4,
             saves_pointers: false,
         };
-        Ok(Kernel { name, signature, item, regions, private: Fields::default() })
+        Ok(Kernel { name, signature, item, regions, private: Fields::default(), tallies })
     }
 
     pub fn has_barriers(&self) -> bool {
@@ -104,7 +113,7 @@ impl<'a> Kernel<'a> {
             frame.promise(shop.processor.tune(region.function), |parameter| {
                 !self.regions.saves_pointers || parameter.constant
             });
-            self.item.promise_ranges(region.function);
+            self.item.promise_ranges(region.function, region.steps);
             shop.simplify(region.function, pipelines::REGION)?;
             shop.run(region.function, CANONICAL_FORM)?;
         }
@@ -133,6 +142,9 @@ impl<'a> Kernel<'a> {
         for number in 0..self.regions.regions.len() {
             let mut function = self.regions.regions[number].function;
             frame.get(function, Role::Width).replace_uses(Value::u64(plan.width as u64));
+            if self.has_barriers() && shop.optimise {
+                idle_items::leave_limit(function, frame, plan.dimension, &self.across_lanes(function, plan.dimension)?);
+            }
             if plan.vectorised[number] {
                 self.merge_accesses(shop, function, plan.dimension)?;
                 if !geometry.extent(plan.dimension).is_some_and(|extent| extent.is_multiple_of(plan.width as u64)) {
@@ -142,15 +154,13 @@ impl<'a> Kernel<'a> {
                 }
                 let vector =
                     shop.processor.tune(frame.declare(shop.module, &format!("{}.x{}", function.name(), plan.width)));
-                vectorise(function, vector, &self.across_lanes(function, plan.dimension)?, plan.width);
+                self.regions.regions[number].steps[plan.dimension] = plan.width as u64;
+                let lanes = self.across_lanes(function, plan.dimension)?;
+                let is_own = |access| frame.is_own_element(access, &lanes);
+                vectorise(function, vector, &lanes, plan.width, shop.processor.simd, &is_own);
                 std::mem::replace(&mut function, vector).erase();
-                self.item.promise_ranges(function);
-                count_in_vectors(
-                    function,
-                    frame.index(Role::Id(plan.dimension)),
-                    geometry.id_limit(plan.dimension),
-                    plan.width as u64,
-                );
+                self.item.promise_ranges(function, self.regions.regions[number].steps);
+                count_in_vectors(function, frame.get(function, Role::Id(plan.dimension)), plan.width as u64);
                 frame.get(function, Role::Lane).replace_uses(Value::u64(0));
                 shop.run(function, pipelines::VECTOR)?;
                 if shop.processor.simd.register_bits == 512 {
@@ -165,39 +175,86 @@ impl<'a> Kernel<'a> {
         Ok(())
     }
 
-    /// Has a vectorised kernel without barriers run several rows at once, if that saves loads, and notes so in the plan.
-    pub fn jam_rows(&mut self, shop: &Workshop, plan: &mut Plan) -> Result<(), String> {
-        let (frame, geometry, function) = (&self.item.frame, &self.item.geometry, self.regions.regions[0].function);
-        let extents = (0..3).filter_map(|dimension| Some((dimension, geometry.extent(dimension)?)));
-        let others: Vec<_> = extents.filter(|&(dimension, extent)| dimension != plan.dimension && extent > 1).collect();
-        if plan.vectorised != [true] || self.private.bytes() > 0 || others.is_empty() {
-            return Ok(());
+    /// Whether a region runs several rows at once, if the rows lie along `dimension`.
+    pub fn is_jammed(&self, region: usize, dimension: usize) -> bool {
+        (0..3).any(|other| other != dimension && self.regions.regions[region].steps[other] > 1)
+    }
+
+    fn jammed(
+        &self,
+        shop: &Workshop,
+        number: usize,
+        dimension: usize,
+        jam: &Jam,
+        tidy: &str,
+    ) -> Result<Region, String> {
+        let (frame, mut region) = (&self.item.frame, self.regions.regions[number].clone());
+        let name = format!("{}x{}", region.function.name(), jam.count);
+        region.function = shop.processor.tune(frame.declare(shop.module, &name));
+        region.steps[dimension] = jam.count;
+        jam.emit(region.function);
+        self.item.promise_ranges(region.function, region.steps);
+        shop.run(region.function, tidy)?;
+        Ok(region)
+    }
+
+    /// Has each region that transposes run several rows at once.
+    pub fn jam_columns(&mut self, shop: &Workshop) -> Result<(), String> {
+        let (frame, geometry) = (&self.item.frame, &self.item.geometry);
+        let has_rows = shop.optimise && self.private.bytes() == 0 && geometry.extent(0) > Some(1);
+        let Some(extent) = geometry.extent(1).filter(|&extent| has_rows && extent > 1) else { return Ok(()) };
+        for number in 0..self.regions.regions.len() {
+            let function = self.regions.regions[number].function;
+            let (id, items) = (frame.get(function, Role::Id(1)), frame.get(function, Role::Items));
+            let (across, down) = (self.across_lanes(function, 0)?, self.across_lanes(function, 1)?);
+            if let Some(jam) = columns::jam(function, Rows { id, extent, items, row_bytes: 0 }, &across, &down) {
+                let region = self.jammed(shop, number, 1, &jam, &format!("{},{CANONICAL_FORM}", pipelines::REGION))?;
+                frame.promise(region.function, |parameter| !self.regions.saves_pointers || parameter.constant);
+                self.regions.regions[number] = region;
+            }
         }
-        shop.run(function, CANONICAL_FORM)?;
-        let consider = |(dimension, extent)| {
-            Some((
-                dimension,
-                extent,
-                Jam::consider(function, frame.get(function, Role::Id(dimension)), extent, shop.processor.simd)?,
-            ))
-        };
-        let Some((dimension, extent, jam)) =
-            others.into_iter().filter_map(consider).max_by_key(|(_, _, jam)| jam.saving)
-        else {
-            return Ok(());
-        };
-        let jammed = shop.processor.tune(frame.declare(shop.module, &format!("{}x{}", function.name(), jam.rows)));
-        jam.emit(jammed);
-        self.item.promise_ranges(jammed);
-        jammed.set_range(frame.index(Role::Id(dimension)), extent / jam.rows);
-        jammed.set_range(
-            frame.index(Role::Id(plan.dimension)),
-            geometry.id_limit(plan.dimension).div_ceil(plan.width as u64),
-        );
-        shop.run(jammed, pipelines::VECTOR)?;
-        self.regions.regions[0].function = jammed;
-        plan.steps[dimension] = jam.rows;
-        plan.remark.message += &format!(", {} rows of dimension {dimension} at once", jam.rows);
         Ok(())
+    }
+
+    /// Has each vectorised region run several rows at once, if that saves loads, and notes so in the plan.
+    pub fn jam_rows(&mut self, shop: &Workshop, plan: &mut Plan) -> Result<(), String> {
+        let (frame, geometry) = (&self.item.frame, &self.item.geometry);
+        let extents = (0..3).filter_map(|dimension| Some((dimension, geometry.extent(dimension)?)));
+        let mut others: Vec<_> = extents.filter(|&(other, extent)| other != plan.dimension && extent > 1).collect();
+        // Rows that run together need private memory of their own, which only those of a kernel with barriers have.
+        let row_bytes = match geometry.extent(plan.dimension).filter(|_| self.has_barriers()) {
+            Some(extent) if others.len() == 1 => extent.next_multiple_of(plan.width as u64) * self.private.bytes(),
+            _ => 0,
+        };
+        others.retain(|_| row_bytes > 0 || self.private.bytes() == 0);
+        for number in (0..plan.vectorised.len()).filter(|&number| plan.vectorised[number] && !others.is_empty()) {
+            let function = self.regions.regions[number].function;
+            // Each row would have a limit of its own.
+            if frame.get(function, Role::Limit).is_used() || self.is_jammed(number, plan.dimension) {
+                continue;
+            }
+            shop.run(function, CANONICAL_FORM)?;
+            let consider = |&(dimension, extent): &(usize, u64)| {
+                let (id, items) = (frame.get(function, Role::Id(dimension)), frame.get(function, Role::Items));
+                let jam = Jam::for_shared_loads(function, Rows { id, extent, items, row_bytes }, shop.processor.simd)?;
+                Some((dimension, jam))
+            };
+            let Some((dimension, jam)) = others.iter().filter_map(consider).max_by_key(|(_, jam)| jam.saving) else {
+                continue;
+            };
+            self.regions.regions[number] = self.jammed(shop, number, dimension, &jam, pipelines::VECTOR)?;
+            let note = format!(", {} rows of dimension {dimension} at once", jam.count);
+            if !plan.remark.message.contains(&note) {
+                plan.remark.message += &note;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn separate_interior(&self, shop: &Workshop, plan: &Plan) -> Result<(), String> {
+        let vectorised = self.regions.regions.iter().zip(&plan.vectorised).filter(|(_, vectorised)| **vectorised);
+        let mut changed =
+            vectorised.map(|(region, _)| region.function).filter(|&function| interior::separate(function));
+        changed.try_for_each(|function| shop.run(function, pipelines::INTERIOR))
     }
 }

@@ -7,10 +7,12 @@ mod frame;
 mod geometry;
 mod kernel;
 mod link;
+mod lower;
 mod passes;
 mod pipelines;
 mod plan;
 mod processor;
+mod spill;
 mod vectorise;
 mod work_items;
 
@@ -85,6 +87,7 @@ pub fn compile(module: Module, job: &Job, snapshot: Snapshot) -> Result<Product,
     reached("specialised")?;
 
     kernels.iter_mut().try_for_each(|kernel| kernel.form_regions(&shop))?;
+    kernels.iter_mut().try_for_each(|kernel| kernel.jam_columns(&shop))?;
     reached("regions")?;
 
     let mut plans =
@@ -93,6 +96,7 @@ pub fn compile(module: Module, job: &Job, snapshot: Snapshot) -> Result<Product,
     for (kernel, plan) in kernels.iter_mut().zip(&mut plans) {
         kernel.vectorise(&shop, plan)?;
         kernel.jam_rows(&shop, plan)?;
+        kernel.separate_interior(&shop, plan)?;
     }
     reached("vectorised")?;
 
@@ -110,6 +114,10 @@ pub fn compile(module: Module, job: &Job, snapshot: Snapshot) -> Result<Product,
         entries.for_each(|entry| flush_subnormals(entry, &job.machine.architecture));
     }
     reached("optimised")?;
+
+    let mut defined = module.functions().into_iter().filter(|function| !function.value().is_declaration());
+    defined.try_for_each(|function| lower::lower(function, &processor))?;
+    reached("lowered")?;
 
     let json = serde_json::to_vec(&manifest).map_err(|error| error.to_string())?;
     module.add_constant("kernmux_manifest", Value::bytes(&json)).aligned(1).set_section(MANIFEST_SECTION);

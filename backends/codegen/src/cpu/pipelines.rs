@@ -10,6 +10,9 @@ pub const ITEM: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,s
     loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>,sroa,gvn<no-pre;no-load-pre>,correlated-propagation,\
     instcombine<no-verify-fixpoint>,dse,adce,simplifycfg";
 
+/// Removes the tests of indices that cannot leave their tally.
+pub const TALLIES: &str = "instcombine<no-verify-fixpoint>,correlated-propagation,instcombine<no-verify-fixpoint>";
+
 /// On each barrier region.
 pub const REGION: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(licm<allowspeculation>),dse,adce";
@@ -20,6 +23,9 @@ pub const UNROLL: &str = "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upp
 /// On what the vectoriser has just emitted: most of it is dead.
 pub const VECTOR: &str = "mem2reg,instsimplify,simplifycfg,adce,early-cse,correlated-propagation,simplifycfg,\
     instcombine<no-verify-fixpoint>,simplifycfg";
+
+/// On a function whose interior has just been copied.
+pub const INTERIOR: &str = "simplifycfg,adce";
 
 /// On the whole module, with the work-item loops in place.
 pub fn finish(optimise: bool, loops_on_lanes: bool) -> String {

@@ -20,8 +20,6 @@ pub struct Plan {
     pub width: usize,
     /// By region.
     pub vectorised: Vec<bool>,
-    /// The work-items that a vectorised region runs at once, along each dimension.
-    pub steps: [u64; 3],
     pub remark: Remark,
 }
 
@@ -51,7 +49,9 @@ pub fn choose(kernel: &Kernel, job: &Job, simd: Simd) -> Result<Plan, String> {
         () => None,
     };
     // The dimension orders the units, and a marker count must mean the same work in every build.
-    let candidates = if kernel.signature.marker_sites.is_empty() { dimensions.len().max(1) } else { 1 };
+    let is_free = kernel.signature.marker_sites.is_empty()
+        && !(0..kernel.regions.regions.len()).any(|at| kernel.is_jammed(at, 0));
+    let candidates = if is_free { dimensions.len().max(1) } else { 1 };
     dimensions.resize(candidates, 0);
     let best = match veto {
         Some(reason) => {
@@ -70,8 +70,7 @@ pub fn choose(kernel: &Kernel, job: &Job, simd: Simd) -> Result<Plan, String> {
     };
     let vectorised: Vec<bool> = best.refusals.iter().map(Option::is_none).collect();
     let width = if vectorised.contains(&true) { best.width } else { 1 };
-    let steps = [0, 1, 2].map(|at| if at == best.dimension { width as u64 } else { 1 });
-    Ok(Plan { dimension: best.dimension, width, vectorised, steps, remark: remark(kernel, &best) })
+    Ok(Plan { dimension: best.dimension, width, vectorised, remark: remark(kernel, &best) })
 }
 
 fn remark(kernel: &Kernel, plan: &Candidate) -> Remark {

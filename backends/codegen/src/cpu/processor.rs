@@ -22,19 +22,36 @@ pub struct Simd {
     /// Cycles for each element of a gather, and of a scatter.
     pub gather_cycles: f64,
     pub scatter_cycles: f64,
+    /// Whether the instruction for each beats one access for each lane.
+    pub fast_gather: bool,
+    pub fast_scatter: bool,
+    /// If masks are kept in vector registers, how inline assembly names those.
+    pub mask_constraint: Option<&'static str>,
 }
 
 impl Simd {
-    pub fn of(machine: &Machine) -> Simd {
+    fn of(machine: &Machine, tuning: &str) -> Simd {
         let has = |feature: &str| machine.features.iter().any(|listed| listed == feature);
-        let (register_bits, registers, masked_bits, gather_cycles, scatter_cycles) = match () {
-            () if has("avx512bw") && has("avx512vl") => (512, 32, Some(8), 1.2, 2.5),
-            () if has("avx2") => (256, 16, Some(32), 1.4, 2.0),
-            () if has("sse2") => (128, 16, None, 1.6, 2.0),
-            () if has("neon") => (128, 32, None, 1.5, 1.8),
-            () => (0, 0, None, 2.0, 2.0),
+        let (register_bits, registers, masked_bits, gather_cycles, scatter_cycles, mask_constraint) = match () {
+            () if has("avx512bw") && has("avx512vl") => (512, 32, Some(8), 1.2, 2.5, None),
+            () if has("avx2") => (256, 16, Some(32), 1.4, 2.0, Some("x")),
+            () if has("sse2") => (128, 16, None, 1.6, 2.0, Some("x")),
+            () if has("neon") => (128, 32, None, 1.5, 1.8, Some("w")),
+            () => (0, 0, None, 2.0, 2.0, None),
         };
-        Simd { register_bits, registers, masked_bits, gather_cycles, scatter_cycles }
+        // AVX2's gathers are microcoded on AMD's cores, and on many of Intel's since the Downfall fix.
+        let fast_gather = register_bits == 512;
+        let fast_scatter = fast_gather && !tuning.starts_with("znver");
+        Simd {
+            register_bits,
+            registers,
+            masked_bits,
+            gather_cycles,
+            scatter_cycles,
+            fast_gather,
+            fast_scatter,
+            mask_constraint,
+        }
     }
 }
 
@@ -47,9 +64,9 @@ impl Processor {
             other => return Err(format!("there is no code generator for the architecture {other}")),
         };
         let features = machine.features.iter().map(|feature| format!("+{feature}")).collect::<Vec<_>>().join(",");
-        let simd = Simd::of(machine);
         // The features alone decide which instructions are used; the host's model only tunes their choice.
         let tuning = if target == NATIVE { TargetMachine::host_cpu() } else { "generic".to_owned() };
+        let simd = Simd::of(machine, &tuning);
         let settings = vec![
             ("tune-cpu", tuning),
             ("prefer-vector-width", simd.register_bits.to_string()),

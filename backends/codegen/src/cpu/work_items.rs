@@ -9,7 +9,7 @@ use super::frame::Role;
 use super::geometry::{GLOBAL, GROUPS, UNITS, field};
 use super::passes::barriers::FINISHED;
 use super::plan::Plan;
-use crate::llvm::{AtomicOp, Builder, Function, Opcode, Ordering, Type, Value};
+use crate::llvm::{AtomicOp, Builder, Function, IntPredicate, Opcode, Ordering, Type, Value};
 
 /// What the function being filled receives.
 pub struct Inputs {
@@ -46,8 +46,12 @@ pub fn emit(function: Function, kernel: &Kernel, plan: &Plan, inputs: Inputs) {
     arguments.extend([Role::Kept, Role::Keeping].map(|role| (role, build.variable(kept).aligned(SCRATCH_ALIGNMENT))));
     arguments.extend([
         (Role::Counters, zeroed(Type::int(64).array(sites as u64))),
+        (Role::Limit, zeroed(Type::int(64))),
         (Role::Width, Value::u64(plan.width as u64)),
     ]);
+    let tallies = build.variable(Type::int(8).array(kernel.tallies.fields.bytes())).aligned(SCRATCH_ALIGNMENT);
+    kernel.tallies.all.iter().for_each(|tally| tally.clear(&build, tallies));
+    arguments.insert(Role::Tallies, tallies);
     let mut order = [0, 1, 2];
     order[..=plan.dimension].rotate_right(1);
     let mut loops = Loops { build, kernel, plan, launch: inputs.launch, order, arguments };
@@ -57,6 +61,9 @@ pub fn emit(function: Function, kernel: &Kernel, plan: &Plan, inputs: Inputs) {
         }
     }
     loops.for_each_unit(inputs.first, inputs.end);
+    for tally in &kernel.tallies.all {
+        tally.add_to(&loops.build, tallies, loops.arguments[&Role::Argument(tally.argument)]);
+    }
     for site in 0..sites as u64 {
         let counter = |base| loops.build.element_address(Type::int(64), base, &[Value::u64(site)]);
         let count = loops.build.load(Type::int(64), counter(loops.arguments[&Role::Counters]));
@@ -79,7 +86,9 @@ impl Loops<'_> {
     fn units(&self, dimension: usize) -> Value {
         let geometry = &self.kernel.item.geometry;
         let known = match geometry.tiled {
-            true => geometry.known(field(GLOBAL, dimension)).map(|size| size.div_ceil(self.plan.steps[dimension])),
+            true => geometry
+                .known(field(GLOBAL, dimension))
+                .map(|size| size.div_ceil(self.kernel.regions.regions[0].steps[dimension])),
             false => geometry.known(field(GROUPS, dimension)),
         };
         known.map_or_else(|| self.launch_field(field(UNITS, dimension), Type::int(64)), Value::u64)
@@ -143,34 +152,44 @@ impl Loops<'_> {
     }
 
     /// Runs `body` for each `step` ids of a unit along one dimension, giving it the first of them divided by `step`.
-    fn for_each_id(&self, dimension: usize, unit: Value, step: u64, body: impl FnOnce(Value)) {
+    /// It stops at the id that `body` gives back.
+    fn for_each_id(&self, dimension: usize, unit: Value, step: u64, body: impl FnOnce(Value) -> Option<Value>) {
         if self.kernel.item.geometry.tiled {
-            return body(unit);
+            body(unit);
+            return;
         }
-        let padded = self.build.add(self.extent(dimension), Value::u64(step - 1));
-        self.build.repeat(Value::u64(0), self.build.binary(Opcode::LLVMUDiv, padded, Value::u64(step)), body);
+        let (one, step) = (Value::u64(1), Value::u64(step));
+        let padded = self.build.add(self.extent(dimension), self.build.sub(step, one));
+        self.build.repeat_while(Value::u64(0), self.build.binary(Opcode::LLVMUDiv, padded, step), |id| {
+            let next = || self.build.mul(self.build.add(id, one), step);
+            body(id).map_or(Value::bool(true), |limit| self.build.compare(IntPredicate::LLVMIntULT, next(), limit))
+        });
     }
 
     fn for_each_item(&self, region: usize, unit: [Value; 3]) {
-        let [inner, middle, outer] = self.order;
-        let steps = if self.plan.vectorised[region] { self.plan.steps } else { [1; 3] };
-        let step = steps[inner];
+        let ([inner, middle, outer], steps) = (self.order, self.kernel.regions.regions[region].steps);
         self.for_each_id(outer, unit[outer], steps[outer], |plane| {
             self.for_each_id(middle, unit[middle], steps[middle], |row| {
-                self.for_each_id(inner, unit[inner], step, |id| {
-                    let mut arguments = self.arguments.clone();
-                    arguments.extend(
-                        [(inner, id), (middle, row), (outer, plane)].map(|(dimension, id)| (Role::Id(dimension), id)),
-                    );
-                    arguments.extend([0, 1, 2].map(|dimension| (Role::Group(dimension), unit[dimension])));
-                    arguments.extend(self.private_memory([self.build.mul(id, Value::u64(step)), row, plane], step));
-                    let frame = &self.kernel.item.frame;
-                    let arguments: Vec<Value> =
-                        frame.parameters.iter().map(|parameter| arguments[&parameter.role]).collect();
-                    self.build.call(self.kernel.regions.regions[region].function, &arguments);
-                });
+                self.for_each_id(inner, unit[inner], steps[inner], |id| self.call(region, unit, [id, row, plane]));
+                None
             });
+            None
         });
+    }
+
+    /// Calls a region with these ids, from the innermost outwards. Returns the limit that it leaves, if it may.
+    fn call(&self, region: usize, unit: [Value; 3], ids: [Value; 3]) -> Option<Value> {
+        let (function, frame) = (self.kernel.regions.regions[region].function, &self.kernel.item.frame);
+        let steps = self.order.map(|dimension| self.kernel.regions.regions[region].steps[dimension]);
+        let mut arguments = self.arguments.clone();
+        arguments.extend(self.order.map(Role::Id).into_iter().zip(ids));
+        arguments.extend([0, 1, 2].map(|dimension| (Role::Group(dimension), unit[dimension])));
+        arguments
+            .extend(self.private_memory([0, 1, 2].map(|at| self.build.mul(ids[at], Value::u64(steps[at]))), steps[0]));
+        let limit = frame.get(function, Role::Limit).is_used().then_some(arguments[&Role::Limit]);
+        limit.inspect(|&limit| _ = self.build.store(Value::u64(u64::MAX), limit));
+        self.build.call(function, &Vec::from_iter(frame.parameters.iter().map(|parameter| arguments[&parameter.role])));
+        limit.map(|limit| self.build.read(limit))
     }
 
     /// Without barriers, all work-items take turns with one block. With them, each row has its own blocks.

@@ -1,11 +1,12 @@
-//! What markers need: the properties of loops, inline assembly, and declarations made on demand.
+//! Notes on calls, branches and loops; inline assembly; and declarations made on demand.
 
 use llvm_sys::LLVMInlineAsmDialect;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::LLVMMetadataRef;
 
-use super::{Builder, Function, Type, Value, c_string, context};
+use super::function::attribute;
+use super::{Builder, Function, Place, Type, Value, c_string, context};
 
 fn loop_kind() -> u32 {
     ffi!(LLVMGetMDKindIDInContext(context(), c"llvm.loop".as_ptr(), c"llvm.loop".count_bytes() as u32))
@@ -15,7 +16,36 @@ fn node(operands: &mut [LLVMMetadataRef]) -> LLVMMetadataRef {
     ffi!(LLVMMDNodeInContext2(context(), operands.as_mut_ptr(), operands.len()))
 }
 
+fn inline_assembly(ty: Type, text: &str, constraints: &str, has_effects: bool) -> Value {
+    let dialect = LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+    let [(text, text_length), (rules, rules_length)] =
+        [text, constraints].map(|text| (text.as_ptr().cast(), text.len()));
+    Value(ffi!(LLVMGetInlineAsm(ty.0, text, text_length, rules, rules_length, has_effects.into(), 0, dialect, 0)))
+}
+
 impl Value {
+    /// Leaves a note on a call, for a later pass.
+    pub fn mark(self, note: &str) -> Value {
+        let mark = ffi!(LLVMCreateStringAttribute(context(), note.as_ptr().cast(), note.len() as u32, c"".as_ptr(), 0));
+        ffi!(LLVMAddCallSiteAttribute(self.0, Place::Function.index(), mark));
+        self
+    }
+
+    /// Of a call.
+    pub fn is_marked(self, note: &str) -> bool {
+        let (place, length) = (Place::Function.index(), note.len() as u32);
+        !ffi!(LLVMGetCallSiteStringAttribute(self.0, place, note.as_ptr().cast(), length)).is_null()
+    }
+
+    /// The way that a conditional branch nearly always goes, if it is known to.
+    pub fn likely_outcome(self) -> Option<bool> {
+        let kind = ffi!(LLVMGetMDKindIDInContext(context(), c"prof".as_ptr(), 4));
+        let weights = self.condition().and_then(|_| Value::new(ffi!(LLVMGetMetadata(self.0, kind))))?.operands();
+        let [.., then, otherwise] = weights[..] else { return None };
+        let (then, otherwise) = (then.as_uint()?, otherwise.as_uint()?);
+        (then.max(otherwise) >= 16 * then.min(otherwise)).then_some(then > otherwise)
+    }
+
     /// Whether it is a branch with `!llvm.loop`.
     pub fn describes_loop(self) -> bool {
         !ffi!(LLVMGetMetadata(self.0, loop_kind())).is_null()
@@ -87,8 +117,17 @@ impl Function {
 impl Builder {
     /// A line of assembly with no operands, which the optimiser must keep.
     pub fn assembly(&self, text: &str) {
-        let (ty, dialect) = (Type::function(Type::void(), &[]), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
-        let code = ffi!(LLVMGetInlineAsm(ty.0, text.as_ptr().cast(), text.len(), c"".as_ptr(), 0, 1, 0, dialect, 0));
-        self.call_pointer(ty, Value(code), &[]);
+        let ty = Type::function(Type::void(), &[]);
+        self.call_pointer(ty, inline_assembly(ty, text, "", true), &[]);
+    }
+
+    /// `value`, in a register that `constraint` names, with all that LLVM knew of it hidden.
+    pub fn opaque(&self, value: Value, constraint: &str) -> Value {
+        let ty = Type::function(value.ty(), &[value.ty()]);
+        let call = self.call_pointer(ty, inline_assembly(ty, "", &format!("={constraint},0"), false), &[value]);
+        for name in ["memory", "nounwind", "willreturn"] {
+            ffi!(LLVMAddCallSiteAttribute(call.0, Place::Function.index(), attribute(name, 0)));
+        }
+        call
     }
 }

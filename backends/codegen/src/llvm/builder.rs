@@ -42,6 +42,17 @@ impl Builder {
         first.map_or_else(|| Builder::at_end(block), Builder::before)
     }
 
+    /// Cuts a block in two before an instruction. Gives a builder at the unfinished end of the first part, and the
+    /// second.
+    pub fn splitting_before(instruction: Value) -> (Builder, Block) {
+        // The old block keeps its end, so that its successors' phis stay right.
+        let (rest, head) = (instruction.block(), instruction.block().insert_before("head"));
+        rest.value().uses().into_iter().for_each(|(branch, index)| branch.set_operand(index, head.value()));
+        let build = Builder::at_end(head);
+        rest.instructions().into_iter().take_while(|&moved| moved != instruction).for_each(|moved| build.take(moved));
+        (build, rest)
+    }
+
     /// As soon after an instruction as is allowed.
     pub fn after(instruction: Value) -> Builder {
         match instruction.next() {
@@ -220,6 +231,10 @@ impl Builder {
         Value(ffi!(LLVMBuildExtractElement(self.0, vector.0, index.0, UNNAMED)))
     }
 
+    pub fn insert_element(&self, vector: Value, element: Value, index: Value) -> Value {
+        Value(ffi!(LLVMBuildInsertElement(self.0, vector.0, element.0, index.0, UNNAMED)))
+    }
+
     /// One member of a vector, an array or a struct.
     pub fn member(&self, whole: Value, index: usize) -> Value {
         match whole.ty().vector_length() {
@@ -231,7 +246,7 @@ impl Builder {
     /// A vector, an array or a struct with one member replaced.
     pub fn with_member(&self, whole: Value, index: usize, member: Value) -> Value {
         Value(match whole.ty().vector_length() {
-            Some(_) => ffi!(LLVMBuildInsertElement(self.0, whole.0, member.0, Value::i32(index as i32).0, UNNAMED)),
+            Some(_) => self.insert_element(whole, member, Value::i32(index as i32)).0,
             None => ffi!(LLVMBuildInsertValue(self.0, whole.0, member.0, index as u32, UNNAMED)),
         })
     }
@@ -315,18 +330,27 @@ impl Builder {
 
     /// Runs `body` for each number from `start` up to `end`, which is greater.
     pub fn repeat(&self, start: Value, end: Value, body: impl FnOnce(Value)) {
+        self.repeat_while(start, end, |index| {
+            body(index);
+            Value::bool(true)
+        });
+    }
+
+    /// The same, but it stops early once `body` gives false.
+    pub fn repeat_while(&self, start: Value, end: Value, body: impl FnOnce(Value) -> Value) {
         if start.as_uint().zip(end.as_uint()).is_some_and(|(start, end)| end - start == 1) {
-            return body(start);
+            body(start);
+            return;
         }
         let (before, top) = (self.block(), self.new_block("each"));
         self.jump(top);
         self.move_to(top);
         let index = self.phi(start.ty());
-        body(index);
+        let goes_on = body(index);
         let (next, done) = (self.add(index, Value::u64(1)).without_wrap(true, true), self.new_block("done"));
         index.add_incoming(start, before);
         index.add_incoming(next, self.block());
-        self.branch(self.compare(IntPredicate::LLVMIntULT, next, end), top, done);
+        self.branch(self.both(self.compare(IntPredicate::LLVMIntULT, next, end), goes_on), top, done);
         self.move_to(done);
     }
 

@@ -123,6 +123,24 @@ impl Value {
         self.without_wrap(original.no_signed_wrap(), original.no_unsigned_wrap())
     }
 
+    /// Makes a load or a store volatile.
+    pub fn volatile(self) -> Value {
+        ffi!(LLVMSetVolatile(self.0, 1));
+        self
+    }
+
+    /// What all elements of a vector are, if it is a constant or a broadcast of one value.
+    pub fn splatted(self) -> Option<Value> {
+        if self.is_constant() {
+            let element = |index| Value::new(ffi!(LLVMGetAggregateElement(self.0, index as u32)));
+            return element(0)
+                .filter(|&first| (1..self.ty().vector_length().unwrap_or(0)).all(|at| element(at) == Some(first)));
+        }
+        let from_first = self.is(Opcode::LLVMShuffleVector) && self.shuffle_mask().iter().all(|&pick| pick == Some(0));
+        let inserted = from_first.then(|| self.operand(0)).filter(|source| source.is(Opcode::LLVMInsertElement))?;
+        (inserted.is_instruction() && inserted.operand(2).as_uint() == Some(0)).then(|| inserted.operand(1))
+    }
+
     /// Whether it is a volatile access.
     pub fn is_volatile(self) -> bool {
         (self.is(Opcode::LLVMLoad) || self.is(Opcode::LLVMStore)) && ffi!(LLVMGetVolatile(self.0)) != 0

@@ -87,6 +87,18 @@ pub fn is_pure(instruction: Value) -> bool {
     }
 }
 
+/// Whether `instruction` costs little and cannot trap, so that it may be repeated anywhere.
+pub fn is_cheap(instruction: Value) -> bool {
+    use Opcode::*;
+    match instruction.opcode() {
+        Some(LLVMFDiv | LLVMFRem) => false,
+        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => instruction.operand(1).as_int().is_some_and(|by| by > 0),
+        Some(LLVMGetElementPtr | LLVMICmp | LLVMSelect | LLVMFreeze) => true,
+        Some(LLVMCall) => matches!(instruction.intrinsic().as_deref(), Some("smin" | "smax" | "umin" | "umax")),
+        _ => instruction.is_cast() || instruction.is_binary(),
+    }
+}
+
 /// The spread of any instruction but a phi.
 pub fn spread_of(instruction: Value, layout: Layout, spread: &dyn Fn(Value) -> Spread) -> (Spread, Rule) {
     let operands: Vec<Spread> = instruction.arguments().into_iter().map(spread).collect();

@@ -75,6 +75,16 @@ impl Sum {
         }
     }
 
+    /// The pointer that the terms are added to.
+    pub fn root(&self) -> Value {
+        self.root
+    }
+
+    /// Each integer, and its factor.
+    pub fn terms(&self) -> impl Iterator<Item = (Value, i64)> {
+        self.terms.iter().map(|(&(value, _), &factor)| (value, factor))
+    }
+
     /// Whether the two lie in the memory of different parameters, one of which is `exclusive`.
     pub fn is_apart_from(&self, other: &Sum, exclusive: &dyn Fn(Value) -> bool) -> bool {
         let roots = [self.root, other.root];

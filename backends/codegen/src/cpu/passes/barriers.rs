@@ -15,11 +15,14 @@ use crate::llvm::{Block, Builder, Function, IntPredicate, Module, Opcode, Type, 
 /// Stands for the kernel's end among a region's successors. No barrier leads to the first region.
 pub const FINISHED: usize = 0;
 
+#[derive(Clone)]
 pub struct Region {
     pub function: Function,
     /// The regions that may follow. With several, the region leaves the number of the next at the start of
     /// [`Role::Keeping`], unless that is [`FINISHED`].
     pub successors: Vec<usize>,
+    /// How many work-items one call runs, along each dimension.
+    pub steps: [u64; 3],
 }
 
 pub struct Regions {
@@ -34,14 +37,7 @@ pub struct Regions {
 pub fn isolate(function: Function) -> Vec<Block> {
     let barriers = function.instructions().into_iter().filter(|instruction| instruction.calls(BARRIER));
     let split = |barrier: Value| {
-        // The old block keeps its end, so that its successors' phis stay right.
-        let (rest, head) = (barrier.block(), barrier.block().insert_before("before_barrier"));
-        rest.value().uses().into_iter().for_each(|(branch, index)| branch.set_operand(index, head.value()));
-        let build = Builder::at_end(head);
-        rest.instructions()
-            .into_iter()
-            .take_while(|&instruction| instruction != barrier)
-            .for_each(|moved| build.take(moved));
+        let (build, rest) = Builder::splitting_before(barrier);
         build.take(barrier);
         build.jump(rest);
         barrier
@@ -141,7 +137,7 @@ impl Splitter<'_> {
         successors.extend(self.running.map(|_| FINISHED));
         successors.sort_unstable();
         successors.dedup();
-        Region { function, successors }
+        Region { function, successors, steps: [1; 3] }
     }
 
     /// If `block` ends the region, makes its copy return, and gives the region that follows.

@@ -1,5 +1,5 @@
-//! Runs several rows of work-items through a vectorised function together, so that what they all load in a loop is
-//! loaded once. A matrix product or a convolution layer is otherwise held up by its loads.
+//! Runs several rows of work-items through a function together, so that what they all load is loaded
+//! once. A matrix product or a convolution layer is otherwise held up by its loads.
 //!
 //! Whatever depends on the row is repeated for each. Should the rows disagree at a branch, they start again one by
 //! one, so only branches that come before any side effect may depend on the row.
@@ -14,15 +14,27 @@ use crate::llvm::{Block, Builder, Function, IntPredicate, Opcode, Value};
 const SPARE_REGISTERS: u64 = 4;
 /// The most instructions in the jammed function.
 const MOST_INSTRUCTIONS: u64 = 4000;
+/// The fewest shared loads that count as an unrolled loop.
+const LEAST_UNROLLED: usize = 8;
+
+/// What tells the rows apart.
+pub struct Rows {
+    /// The parameter that counts them, up to `extent`.
+    pub id: Value,
+    pub extent: u64,
+    /// The parameter that points at a row's private memory. The next row's is `row_bytes` further on.
+    pub items: Value,
+    pub row_bytes: u64,
+}
 
 /// A way to jam a function.
 pub struct Jam {
     source: Function,
-    /// The parameter that tells the rows apart.
-    id: Value,
-    /// What depends on it.
+    rows: Rows,
+    /// What depends on the row.
     repeated: HashSet<Value>,
-    pub rows: u64,
+    /// How many rows run together.
+    pub count: u64,
     /// How many registers' worth of loads a round is spared, for each row.
     pub saving: u64,
 }
@@ -48,11 +60,11 @@ fn dependents(starts: impl IntoIterator<Item = Value>) -> HashSet<Value> {
 }
 
 impl Jam {
-    /// `None` if it would not pay. There are `extent` rows in all, and `source` is in canonical form.
-    pub fn consider(source: Function, id: Value, extent: u64, simd: Simd) -> Option<Jam> {
-        let (flow, instructions) = (Flow::of(source)?, source.instructions());
+    /// A jam of one row, unless more could not run together.
+    pub fn possible(source: Function, rows: Rows) -> Option<Jam> {
+        let instructions = source.instructions();
         let effects: Vec<Value> = instructions.iter().copied().filter(|&instruction| has_effect(instruction)).collect();
-        let repeated = dependents(effects.iter().copied().chain([id]));
+        let repeated = dependents(effects.iter().copied().chain([rows.id, rows.items]));
         let from_data =
             dependents(instructions.iter().copied().filter(|&load| is_load(load) && repeated.contains(&load)));
         let too_late: HashSet<Block> = effects.iter().flat_map(|effect| effect.block().reachable(|_| true)).collect();
@@ -61,30 +73,39 @@ impl Jam {
             instruction.is(Opcode::LLVMAlloca)
                 || (forks && (from_data.contains(&instruction) || too_late.contains(&instruction.block())))
         };
-        if instructions.iter().any(blocks_it) || effects.iter().any(|effect| effect.is_used()) {
-            return None;
-        }
+        let is_blocked = instructions.iter().any(blocks_it) || effects.iter().any(|effect| effect.is_used());
+        (!is_blocked).then_some(Jam { source, rows, repeated, count: 1, saving: 0 })
+    }
+
+    /// A jam of as many rows as the registers allow, if they share loads. `source` is in canonical form.
+    pub fn for_shared_loads(source: Function, rows: Rows, simd: Simd) -> Option<Jam> {
+        let (flow, instructions, jam) = (Flow::of(source)?, source.instructions(), Jam::possible(source, rows)?);
+        let repeated = &jam.repeated;
         let registers = |value: Value| match value.ty().vector_length() {
             Some(_) => source.layout().bits(value.ty()).div_ceil(simd.register_bits.max(128)),
             None => 0,
         };
-        let looping = (0..flow.blocks.len()).filter(|&block| flow.level(block).is_some());
-        let shared = looping
-            .flat_map(|block| flow.blocks[block].instructions())
-            .filter(|&load| is_load(load) && !repeated.contains(&load));
-        let shared: Vec<u64> = shared.map(registers).collect();
+        let shared_by = |counts: &dyn Fn(usize) -> bool| -> Vec<Value> {
+            let counted = (0..flow.blocks.len()).filter(|&block| counts(block));
+            let instructions = counted.flat_map(|block| flow.blocks[block].instructions());
+            instructions.filter(|&load| is_load(load) && !repeated.contains(&load) && registers(load) > 0).collect()
+        };
         let carried = |header: usize| {
             flow.blocks[header].phis().into_iter().filter(|phi| repeated.contains(phi)).map(registers).sum::<u64>()
         };
-        let held = (0..flow.blocks.len())
-            .filter(|&block| flow.is_header(block))
-            .map(carried)
-            .max()
-            .filter(|&held| held > 0)?;
-        let room = simd.registers.saturating_sub(SPARE_REGISTERS + shared.iter().max().filter(|&&widest| widest > 0)?);
+        let (shared, held) = match (0..flow.blocks.len()).filter(|&block| flow.is_header(block)).map(carried).max() {
+            Some(held) => (shared_by(&|block| flow.level(block).is_some()), held),
+            None => {
+                let shared = Some(shared_by(&|_| true)).filter(|loads| loads.len() >= LEAST_UNROLLED)?;
+                let users = shared.iter().map(|load| load.users().into_iter().map(registers).sum());
+                (shared.clone(), users.max()?)
+            }
+        };
+        let (shared, held) = (Vec::from_iter(shared.into_iter().map(registers)), Some(held).filter(|&held| held > 0)?);
+        let room = simd.registers.saturating_sub(SPARE_REGISTERS + shared.iter().max()?);
         let most = (room / held).min(MOST_INSTRUCTIONS / instructions.len() as u64).min(8);
-        let rows = (2..=most).rev().find(|&rows| extent.is_multiple_of(rows))?;
-        Some(Jam { source, id, repeated, rows, saving: shared.iter().sum() })
+        let count = (2..=most).rev().find(|&count| jam.rows.extent.is_multiple_of(count))?;
+        Some(Jam { count, saving: shared.iter().sum(), ..jam })
     }
 
     /// Fills `jammed`, an empty function of the source's type, whose id counts groups of rows.
@@ -96,11 +117,16 @@ impl Jam {
         for (parameter, given) in self.source.parameters().into_iter().zip(jammed.parameters()) {
             let row = |row| {
                 build
-                    .add(build.mul(given, Value::u64(self.rows)).without_wrap(true, true), Value::u64(row))
+                    .add(build.mul(given, Value::u64(self.count)).without_wrap(true, true), Value::u64(row))
                     .without_wrap(true, true)
             };
-            copies
-                .insert(parameter, if parameter == self.id { (0..self.rows).map(row).collect() } else { vec![given] });
+            let memory = |row| build.offset(given, Value::u64(row * self.rows.row_bytes));
+            let each = match parameter {
+                id if id == self.rows.id => (0..self.count).map(row).collect(),
+                items if items == self.rows.items => (0..self.count).map(memory).collect(),
+                _ => vec![given],
+            };
+            copies.insert(parameter, each);
         }
         let get = |copies: &HashMap<Value, Vec<Value>>, value: Value, row: usize| {
             copies.get(&value).map_or(value, |all| all[row % all.len()])
@@ -122,7 +148,7 @@ impl Jam {
                         &Vec::from_iter(instruction.operands().into_iter().map(|operand| get(&copies, operand, row))),
                     ),
                 };
-                let made = (0..if repeats && !instruction.is_terminator() { self.rows as usize } else { 1 })
+                let made = (0..if repeats && !instruction.is_terminator() { self.count as usize } else { 1 })
                     .map(copy)
                     .collect();
                 copies.insert(instruction, made);
@@ -144,10 +170,12 @@ impl Jam {
     }
 
     fn run_apart(&self, build: &Builder, mut arguments: Vec<Value>) {
-        let id =
-            self.source.parameters().iter().position(|&parameter| parameter == self.id).expect("the id is a parameter");
-        build.repeat(arguments[id], build.add(arguments[id], Value::u64(self.rows)), |row| {
-            arguments[id] = row;
+        let parameters = self.source.parameters();
+        let place = |wanted| parameters.iter().position(|&parameter| parameter == wanted).expect("a parameter");
+        let (id, items) = (place(self.rows.id), place(self.rows.items));
+        build.repeat(Value::u64(0), Value::u64(self.count), |row| {
+            arguments[id] = build.add(arguments[id], row);
+            arguments[items] = build.offset(arguments[items], build.mul(row, Value::u64(self.rows.row_bytes)));
             build.call(self.source, &arguments);
         });
         build.finish();

@@ -27,7 +27,7 @@ fn is_apart(access: Value, lanes: &Divergence, layout: Layout) -> bool {
 /// If `block` is a loop in which each lane walks along rows of its own: how often to unroll it, and those accesses.
 fn row_walk(block: Block, lanes: &Divergence, layout: Layout) -> Option<(usize, Vec<Value>)> {
     let steps = steps_by_round(block, layout)?;
-    (lanes.spread(block.terminator().condition()?) == Spread::Uniform).then_some(())?;
+    (lanes.spread(block.terminator().condition()?) != Spread::Varying).then_some(())?;
     let size = |access: &Value| layout.size(access.accessed_type());
     let step = |access: &Value| Some(steps.get(&access.address()?)?.linear()?.stride);
     let walks = |access: &Value| is_apart(*access, lanes, layout) && step(access) == Some(size(access) as i64);

@@ -2,9 +2,12 @@
 
 pub mod barriers;
 pub mod block_moves;
+pub mod columns;
 mod copy;
 pub mod counters;
 pub mod flush_subnormals;
+pub mod idle_items;
+pub mod interior;
 pub mod jam;
 pub mod local_atomics;
 pub mod merge_accesses;
@@ -13,3 +16,4 @@ pub mod reciprocal_roots;
 pub mod rematerialise;
 pub mod specialise;
 pub mod tail_guard;
+pub mod tallies;

@@ -6,6 +6,7 @@
 
 use kernmux_codegen_client::cpu_binary::SCRATCH_ALIGNMENT;
 
+use crate::cpu::analysis::{Divergence, Spread, Sum};
 use crate::cpu::frame::{Fields, Frame, Role};
 use crate::llvm::{Builder, Function, Layout, Opcode, Type, Value};
 
@@ -15,6 +16,17 @@ impl Frame {
         let get = |role| self.get(build.block().function(), role);
         let row = build.offset(get(Role::Items), build.mul(offset, get(Role::Width)));
         build.offset(row, build.mul(get(Role::Lane), Value::u64(size)))
+    }
+
+    /// Whether `access` reaches the same single element of private memory in each work-item.
+    pub fn is_own_element(&self, access: Value, lanes: &Divergence) -> bool {
+        let (function, ty) = (access.block().function(), access.accessed_type());
+        let (sum, _) = Sum::of_address(access.address().expect("an access"), function.layout());
+        let mut differing = sum.terms().filter(|&(term, _)| lanes.spread(term) != Spread::Uniform);
+        sum.root() == self.get(function, Role::Items)
+            && ty.members().is_none()
+            && differing.next() == Some((self.get(function, Role::Lane), function.layout().size(ty) as i64))
+            && differing.next().is_none()
     }
 }
 

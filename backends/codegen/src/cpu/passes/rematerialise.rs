@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::cpu::analysis::{Divergence, Spread, live_into};
+use crate::cpu::analysis::{Divergence, Spread, is_cheap, live_into};
 use crate::llvm::{Block, Builder, Function, Opcode, Value};
 
 /// The most instructions that are repeated for one value.
@@ -31,17 +31,6 @@ pub fn rematerialise(function: Function, resumptions: &[Block], group: &Divergen
                 user.set_operand(index, copy);
             }
         }
-    }
-}
-
-fn is_cheap(instruction: Value) -> bool {
-    use Opcode::*;
-    match instruction.opcode() {
-        Some(LLVMFDiv | LLVMFRem) => false,
-        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => instruction.operand(1).is_constant(),
-        Some(LLVMGetElementPtr | LLVMICmp | LLVMSelect | LLVMFreeze) => true,
-        Some(LLVMCall) => matches!(instruction.intrinsic().as_deref(), Some("smin" | "smax" | "umin" | "umax")),
-        _ => instruction.is_cast() || instruction.is_binary(),
     }
 }
 

@@ -62,7 +62,7 @@ pub fn specialise(module: &Module, kernel: Function, signature: &Signature, shap
 
     let item = Item { function, frame, geometry, locals, structs };
     function.instructions().into_iter().for_each(|instruction| item.lower_query(instruction));
-    item.promise_ranges(function);
+    item.promise_ranges(function, [1; 3]);
     item
 }
 
@@ -95,7 +95,7 @@ fn add_work_item_roles(frame: &mut Frame) {
         [[0, 1, 2].map(Role::Group), [0, 1, 2].map(Role::Id), [Role::Launch(DIMENSIONS), Role::Lane, Role::Width]];
     sizes.into_iter().chain(ids).flatten().for_each(|role| frame.add(role, Type::int(64), false, false));
     frame.add(Role::Launch(PRINT), Type::pointer(0), false, false);
-    for role in [Role::Items, Role::Kept, Role::Keeping, Role::Counters] {
+    for role in [Role::Items, Role::Kept, Role::Keeping, Role::Limit, Role::Tallies, Role::Counters] {
         frame.add(role, Type::pointer(0), true, role == Role::Kept);
     }
 }
@@ -212,11 +212,12 @@ impl Item {
     }
 
     /// Tells LLVM the bounds of the ids, which is what lets it see that `int i = get_global_id(0)` loses nothing.
-    pub fn promise_ranges(&self, function: Function) {
-        for dimension in 0..3 {
+    /// The ids count in `steps`.
+    pub fn promise_ranges(&self, function: Function, steps: [u64; 3]) {
+        for (dimension, step) in steps.into_iter().enumerate() {
             let groups = self.geometry.known(field(GROUPS, dimension)).unwrap_or(1 << 63);
             let limits = [
-                (Role::Id(dimension), self.geometry.id_limit(dimension)),
+                (Role::Id(dimension), self.geometry.id_limit(dimension).div_ceil(step)),
                 (Role::Group(dimension), groups),
                 (Role::Launch(field(LOCAL, dimension)), MAX_WORK_GROUP_SIZE + 1),
             ];

@@ -103,7 +103,7 @@ impl Vectoriser<'_> {
             Agreement::Always => self.branch_together(emission, node, condition),
             Agreement::Mostly if span.mask == Mask::Full && self.budget > 0 => {
                 let (agreed, parted) = (self.build.new_block("agreed"), self.build.new_block("parted"));
-                self.build.branch(self.guard(condition), agreed, parted);
+                self.build.branch_likely(self.guard(condition), agreed, parted);
                 self.build.move_to(agreed);
                 self.branch_together(emission, node, condition);
                 self.build.move_to(parted);
@@ -188,7 +188,7 @@ impl Vectoriser<'_> {
         while let Some((node, gathered)) = emission.chains.get_mut(&join).and_then(|chain| chain.masks.pop_first()) {
             let (run, skip) = (self.build.new_block("some"), self.build.new_block("next"));
             let lanes = self.build.read(gathered);
-            self.build.branch(self.any(lanes), run, skip);
+            self.build.branch(self.build.any(lanes), run, skip);
             self.build.move_to(run);
             self.emit_link(emission, join, node, lanes);
             self.build.jump(skip);
@@ -240,7 +240,7 @@ impl Vectoriser<'_> {
         }
         let masked = self.build.new_block("masked");
         self.build.move_to(stragglers.resume);
-        self.build.branch(self.any(self.build.read(stragglers.lanes)), masked, after);
+        self.build.branch(self.build.any(self.build.read(stragglers.lanes)), masked, after);
         self.build.move_to(masked);
         self.emit_rounds(header, None, after, Some(stragglers));
     }

@@ -1,7 +1,8 @@
 //! Loads and stores, each in the cheapest form that the lanes' addresses allow.
 
-use super::{Mask, Vectoriser};
+use super::{Mask, RARE, SOME_LANE, Vectoriser};
 use crate::cpu::analysis::Spread;
+use crate::cpu::spill::Spills;
 use crate::llvm::{Layout, Opcode, Type, Value};
 
 /// How many elements one lane's share of memory may have for each that is used, before a gather is cheaper.
@@ -35,13 +36,13 @@ impl Access {
 }
 
 /// One load or store.
-struct Transfer {
-    element: Type,
+pub(super) struct Transfer {
+    pub element: Type,
     /// The elements of each lane.
-    count: usize,
-    alignment: u64,
+    pub count: usize,
+    pub alignment: u64,
     /// What is stored; `None` for a load.
-    data: Option<Vec<Value>>,
+    pub data: Option<Vec<Value>>,
     mask: Mask,
 }
 
@@ -55,26 +56,62 @@ impl Vectoriser<'_> {
             data: instruction.is(Opcode::LLVMStore).then(|| self.vectors(instruction.operand(0))),
             mask,
         };
-        let general = || {
-            let addresses = self.vector(address);
-            self.scattered(&transfer, addresses, &|lane| self.build.member(addresses, lane))
+        let Some(form) = self.divergence.spread(address).linear() else {
+            return self.anywhere(transfer, self.vector(address));
         };
-        let Some(form) = self.divergence.spread(address).linear() else { return general() };
         let base = self.scalar(address);
+        if let Some(lanes) = mask.partial().filter(|_| (self.is_own)(instruction)) {
+            return self.whole_row(&transfer, base, lanes);
+        }
         let access = Access::of(instruction, self.divergence.spread(address), self.layout);
         let special = || match access {
             Access::Single => self.single(instruction, &transfer, base),
-            Access::Block { step } => self.block(&transfer, base, step),
-            Access::Scattered => {
+            Access::Block { step } if mask != Mask::Full || !self.moves_in_tiles(&transfer) => {
+                self.block(&transfer, base, step)
+            }
+            _ => {
                 let one = |lane: usize| self.build.offset(base, Value::u64((lane as i64 * form.stride) as u64));
-                self.scattered(&transfer, self.sequence(base, form.stride), &one)
+                let addresses = self.sequence(base, form.stride);
+                match mask == Mask::Full && self.is_row(&transfer) {
+                    true => self.in_rows(&transfer, addresses, &one),
+                    false => self.gathered(&transfer, addresses, &[]),
+                }
             }
         };
         if form.guarded {
-            self.either(self.guard(address), special, || self.gathered(&transfer, self.vector(address)))
+            self.either(self.guard(address), special, || self.gathered(&transfer, self.vector(address), &[RARE]))
         } else {
             special()
         }
+    }
+
+    /// An access that needs no mask is one that LLVM can forward from a store to a load.
+    fn whole_row(&self, transfer: &Transfer, base: Value, lanes: Value) -> Vec<Value> {
+        let old = self.build.load(transfer.element.vector(self.width), base).aligned(transfer.alignment);
+        let Some(data) = &transfer.data else { return vec![old] };
+        self.build.store(self.build.select(lanes, data[0], old), base).aligned(transfer.alignment);
+        Vec::new()
+    }
+
+    /// Whether a lane's elements are worth moving at once, and sorting by shuffles.
+    fn is_row(&self, transfer: &Transfer) -> bool {
+        transfer.count >= 4 || self.moves_in_tiles(transfer)
+    }
+
+    /// An access whose addresses follow no pattern.
+    fn anywhere(&self, transfer: Transfer, addresses: Value) -> Vec<Value> {
+        if !self.is_row(&transfer)
+            || transfer.count as u64 * self.layout.size(transfer.element) <= 8
+            || (transfer.data.is_some() && transfer.mask != Mask::Full)
+        {
+            return self.gathered(&transfer, addresses, &[]);
+        }
+        let mut spills = Spills::default();
+        match transfer.mask {
+            Mask::Full => spills.add(&self.build, addresses),
+            Mask::Partial(lanes) => spills.add_active(&self.build, addresses, lanes),
+        }
+        self.in_rows(&transfer, addresses, &|lane| spills.lane(&self.build, addresses, Value::u64(lane as u64)))
     }
 
     fn either(
@@ -106,7 +143,7 @@ impl Vectoriser<'_> {
     fn single(&self, instruction: Value, transfer: &Transfer, address: Value) -> Vec<Value> {
         let Some(data) = &transfer.data else { return self.broadcast(self.build.copy_with(instruction, &[address])) };
         // The last work-item wins, as it does on the scalar path.
-        let bits = self.mask_bits(self.mask_vector(transfer.mask));
+        let bits = self.build.mask_bits(self.mask_vector(transfer.mask));
         let above = self.build.intrinsic("ctlz", &[bits.ty()], &[bits, Value::bool(true)]);
         let last = self.build.sub(Value::u64(self.width as u64 - 1), self.build.resize(above, Type::int(64), false));
         let mut leaves = data.iter().map(|&lanes| self.build.extract_element(lanes, last));
@@ -114,7 +151,7 @@ impl Vectoriser<'_> {
         Vec::new()
     }
 
-    fn element_at(&self, transfer: &Transfer, base: Value, index: i64) -> Value {
+    pub(super) fn element_at(&self, transfer: &Transfer, base: Value, index: i64) -> Value {
         if index == 0 { base } else { self.build.element_address(transfer.element, base, &[Value::u64(index as u64)]) }
     }
 
@@ -141,7 +178,9 @@ impl Vectoriser<'_> {
             let merged = self.build.permute(self.build.concatenate(data), picks);
             match dense {
                 true => self.build.store(merged, start).aligned(transfer.alignment),
-                false => self.build.masked("store", whole, &[merged, start, wanted()], 1, transfer.alignment),
+                false => {
+                    self.build.masked("store", whole, &[merged, start, wanted()], 1, transfer.alignment).mark(SOME_LANE)
+                }
             };
             return Vec::new();
         }
@@ -155,75 +194,48 @@ impl Vectoriser<'_> {
                     |at| self.build.load(transfer.element.vector(half), self.element_at(transfer, start, at as i64));
                 (self.build.concatenate(&[0, half - slid].map(|at| read(at).aligned(transfer.alignment))), slid)
             }
-            Mask::Partial(_) => {
-                (self.build.masked("load", whole, &[start, wanted(), whole.poison()], 0, transfer.alignment), 0)
-            }
+            Mask::Partial(_) => (
+                self.build
+                    .masked("load", whole, &[start, wanted(), whole.poison()], 0, transfer.alignment)
+                    .mark(SOME_LANE),
+                0,
+            ),
         };
         let place = |lane: usize| order(lane) * apart + if order(lane) < width / 2 { 0 } else { slid };
         (0..count).map(|at| self.build.permute(loaded, (0..width).map(|lane| Some(place(lane) + at)))).collect()
     }
 
-    /// `address` gives one lane's address, and `addresses` those of all.
-    fn scattered(&self, transfer: &Transfer, addresses: Value, address: &dyn Fn(usize) -> Value) -> Vec<Value> {
-        let rows = if transfer.mask == Mask::Full && transfer.count >= 4 { 1 << transfer.count.ilog2() } else { 0 };
-        if rows == 0 {
-            return self.gathered(transfer, addresses);
-        }
+    /// Moves the first elements of each lane at once, and gathers the rest. `address` gives one lane's address, and
+    /// `addresses` those of all.
+    fn in_rows(&self, transfer: &Transfer, addresses: Value, address: &dyn Fn(usize) -> Value) -> Vec<Value> {
+        let rows = 1 << transfer.count.ilog2();
         let part = |range: std::ops::Range<usize>| Transfer {
             count: range.len(),
             data: transfer.data.as_ref().map(|data| data[range].to_vec()),
             ..*transfer
         };
         let rest = self.element_at(transfer, addresses, rows as i64);
-        [self.transposed(&part(0..rows), address), self.gathered(&part(rows..transfer.count), rest)].concat()
+        [self.transposed(&part(0..rows), address), self.gathered(&part(rows..transfer.count), rest, &[])].concat()
     }
 
-    fn gathered(&self, transfer: &Transfer, addresses: Value) -> Vec<Value> {
+    fn gathered(&self, transfer: &Transfer, addresses: Value, marks: &[&str]) -> Vec<Value> {
+        let whole = transfer.element.vector(transfer.count.max(1));
+        let bits = self.layout.bits(whole);
+        if transfer.count > 1 && [16, 32, 64].contains(&bits) {
+            let element = Type::int(bits as u32);
+            let data = transfer.data.clone().map(|data| self.reinterpret(data, element));
+            let packed = self.gathered(&Transfer { element, count: 1, data, ..*transfer }, addresses, marks);
+            return if packed.is_empty() { packed } else { self.reinterpret(packed, whole) };
+        }
         let (ty, lanes) = (transfer.element.vector(self.width), self.mask_vector(transfer.mask));
-        let each = (0..transfer.count).map(|at| (at, self.element_at(transfer, addresses, at as i64)));
-        match &transfer.data {
-            None => each
-                .map(|(_, from)| self.build.masked("gather", ty, &[from, lanes, ty.poison()], 0, transfer.alignment))
-                .collect(),
-            Some(data) => {
-                each.for_each(|(at, to)| {
-                    _ = self.build.masked("scatter", ty, &[data[at], to, lanes], 1, transfer.alignment)
-                });
-                Vec::new()
-            }
-        }
-    }
-
-    /// One access for each lane's elements, and shuffles between those rows and the elements' vectors.
-    fn transposed(&self, transfer: &Transfer, address: &dyn Fn(usize) -> Value) -> Vec<Value> {
-        let (count, width) = (transfer.count, self.width);
-
-        let cut =
-            |vector: Value, start: usize, length: usize| self.build.permute(vector, (start..start + length).map(Some));
-        // Shuffles cost least within one register's worth of lanes.
-        let group = width.min(count.max(64 / self.layout.size(transfer.element) as usize));
-        let regroup = |vectors: &[Value], length: usize| {
-            if vectors.len() * length == group * count {
-                return vectors.to_vec();
-            }
-            let all = self.build.concatenate(vectors);
-            (0..group * count / length).map(|index| cut(all, index * length, length)).collect::<Vec<_>>()
+        let access = |at: usize| {
+            let address = self.element_at(transfer, addresses, at as i64);
+            let call = match &transfer.data {
+                None => self.build.masked("gather", ty, &[address, lanes, ty.poison()], 0, transfer.alignment),
+                Some(data) => self.build.masked("scatter", ty, &[data[at], address, lanes], 1, transfer.alignment),
+            };
+            marks.iter().fold(call.mark(SOME_LANE), |call, mark| call.mark(mark))
         };
-        let starts = (0..width).step_by(group);
-        if let Some(data) = &transfer.data {
-            for start in starts {
-                let rows =
-                    regroup(&self.build.collate(data.iter().map(|&lanes| cut(lanes, start, group)).collect()), count);
-                (start..)
-                    .zip(rows)
-                    .for_each(|(lane, row)| _ = self.build.store(row, address(lane)).aligned(transfer.alignment));
-            }
-            return Vec::new();
-        }
-        let row = |lane| self.build.load(transfer.element.vector(count), address(lane)).aligned(transfer.alignment);
-        let groups: Vec<Vec<Value>> = starts
-            .map(|start| self.build.deal(regroup(&Vec::from_iter((start..start + group).map(row)), group)))
-            .collect();
-        (0..count).map(|at| self.build.concatenate(&Vec::from_iter(groups.iter().map(|columns| columns[at])))).collect()
+        (0..transfer.count).map(access).filter(|call| !call.ty().is_void()).collect()
     }
 }

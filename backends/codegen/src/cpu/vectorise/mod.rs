@@ -6,10 +6,12 @@
 //! so a block can be emitted twice: once for all lanes and once under a mask.
 
 mod control;
+mod lanes;
 mod linear;
 mod memory;
 mod serial;
 mod shuffle;
+mod transpose;
 mod values;
 mod widen;
 
@@ -21,7 +23,13 @@ pub use widen::is_widened;
 
 use self::values::{Lanes, Variables};
 use super::analysis::Divergence;
-use crate::llvm::{Builder, Function, IntPredicate, Layout, Type, Value};
+use super::processor::Simd;
+use crate::llvm::{Builder, Function, Layout, Type, Value};
+
+/// Marks a masked access that has at least one active lane.
+pub const SOME_LANE: &str = "some-lane";
+/// Marks a gather or a scatter that only runs where a guard has failed.
+pub const RARE: &str = "rare";
 
 /// The lanes that are active. Where code runs under a mask, it is never empty.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,8 +41,11 @@ enum Mask {
 struct Vectoriser<'a> {
     build: Builder,
     divergence: &'a Divergence,
+    /// Whether an access has a place of its own in every lane, active or not.
+    is_own: &'a dyn Fn(Value) -> bool,
     layout: Layout,
     width: usize,
+    simd: Simd,
     parameters: HashMap<Value, Value>,
     /// The values of the block that is being emitted.
     current: HashMap<Value, Lanes>,
@@ -44,12 +55,21 @@ struct Vectoriser<'a> {
 }
 
 /// Fills `vector`, an empty function of the same type as `scalar`. `divergence` describes `scalar`.
-pub fn vectorise(scalar: Function, vector: Function, divergence: &Divergence, width: usize) {
+pub fn vectorise(
+    scalar: Function,
+    vector: Function,
+    divergence: &Divergence,
+    width: usize,
+    simd: Simd,
+    is_own: &dyn Fn(Value) -> bool,
+) {
     let mut vectoriser = Vectoriser {
         build: Builder::at_end(vector.append_block("entry")),
         divergence,
+        is_own,
         layout: scalar.layout(),
         width,
+        simd,
         parameters: scalar.parameters().into_iter().zip(vector.parameters()).collect(),
         current: HashMap::new(),
         variables: Variables::default(),
@@ -69,15 +89,5 @@ impl Vectoriser<'_> {
             Mask::Full => self.mask_type().constant(1),
             Mask::Partial(lanes) => lanes,
         }
-    }
-
-    /// A bit for each lane.
-    fn mask_bits(&self, lanes: Value) -> Value {
-        self.build.cast(crate::llvm::Opcode::LLVMBitCast, lanes, Type::int(self.width as u32))
-    }
-
-    fn any(&self, lanes: Value) -> Value {
-        let bits = self.mask_bits(lanes);
-        self.build.compare(IntPredicate::LLVMIntNE, bits, bits.ty().zero())
     }
 }

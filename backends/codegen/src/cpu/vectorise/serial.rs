@@ -2,74 +2,41 @@
 
 use super::{Mask, Vectoriser};
 use crate::cpu::analysis::{Divergence, Spread};
-use crate::llvm::{AtomicOp, IntPredicate, Opcode, Type, Value};
+use crate::cpu::passes::local_atomics::is_private_to_thread;
+use crate::cpu::spill::{Spills, lane_address, reload};
+use crate::llvm::{AtomicOp, Opcode, Type, Value};
 
 impl Vectoriser<'_> {
     pub(super) fn emit_serial(&self, instruction: Value, mask: Mask) -> Vec<Value> {
         if self.combine_atomic(instruction, mask).is_some() {
             return Vec::new();
         }
-        let varies = |operand: &Value| self.divergence.spread(*operand) != Spread::Uniform;
-        let operands = instruction.operands();
-        let spill = |&operand: &Value| self.vectors(operand).into_iter().map(|leaf| self.spill(leaf)).collect();
-        let inputs: Vec<Option<Vec<Value>>> =
-            operands.iter().map(|operand| varies(operand).then(|| spill(operand))).collect();
+        let (mut spills, operands) = (Spills::default(), instruction.operands());
+        let lanes_of =
+            |&operand: &Value| (self.divergence.spread(operand) != Spread::Uniform).then(|| self.vectors(operand));
+        let inputs: Vec<Option<Vec<Value>>> = operands.iter().map(lanes_of).collect();
+        inputs.iter().flatten().flatten().for_each(|&vector| spills.add(&self.build, vector));
         let results = if instruction.is_used() { instruction.ty().leaves() } else { Vec::new() };
-        let outputs: Vec<Value> =
-            results.iter().map(|&leaf| self.build.variable(leaf.stored().vector(self.width))).collect();
-        self.for_each_lane(mask, |lane| {
-            let place = |array: Value, leaf: Type| self.build.element_address(leaf.stored(), array, &[lane]);
-            let fetch = |(&array, leaf): (&Value, Type)| {
-                self.build.fit(self.build.load(leaf.stored(), place(array, leaf)), leaf)
-            };
+        let results: Vec<Type> = results.into_iter().map(|leaf| leaf.vector(self.width)).collect();
+        let outputs: Vec<Value> = results.iter().map(|ty| spills.variable(&self.build, ty.zero())).collect();
+        self.build.for_each_lane(self.mask_vector(mask), |lane| {
             let argument = |(&operand, input): (&Value, &Option<Vec<Value>>)| match input {
-                Some(arrays) => {
-                    self.build.compose(operand.ty(), &mut arrays.iter().zip(operand.ty().leaves()).map(fetch))
-                }
+                Some(vectors) => self
+                    .build
+                    .compose(operand.ty(), &mut vectors.iter().map(|&one| spills.lane(&self.build, one, lane))),
                 None => self.scalar(operand),
             };
             let result = self.build.copy_with(instruction, &Vec::from_iter(operands.iter().zip(&inputs).map(argument)));
             let leaves = if outputs.is_empty() { Vec::new() } else { self.build.leaves(result) };
-            for (leaf, &array) in leaves.into_iter().zip(&outputs) {
-                self.build.store(self.build.fit(leaf, leaf.ty().stored()), place(array, leaf.ty()));
+            for (leaf, &output) in leaves.into_iter().zip(&outputs) {
+                self.build.store(self.build.fit(leaf, leaf.ty().stored()), lane_address(&self.build, output, lane));
             }
         });
-        outputs
-            .into_iter()
-            .zip(results)
-            .map(|(array, leaf)| self.build.fit(self.build.read(array), leaf.vector(self.width)))
-            .collect()
-    }
-
-    fn spill(&self, lanes: Value) -> Value {
-        let ty = lanes.ty().element().stored().vector(self.width);
-        let array = self.build.variable(ty).aligned(64);
-        self.build.store(self.build.fit(lanes, ty), array).aligned(64);
-        array
-    }
-
-    fn for_each_lane(&self, mask: Mask, body: impl FnOnce(Value)) {
-        let word = Type::int(64);
-        // A counter if all lanes are active; otherwise the bits of those still to do.
-        let state = self.build.variable(word);
-        self.build
-            .store(mask.partial().map_or(word.zero(), |lanes| self.build.fit(self.mask_bits(lanes), word)), state);
-        let (each, done) = (self.build.new_block("lane"), self.build.new_block("lanes_done"));
-        self.build.jump(each);
-        self.build.move_to(each);
-        let now = self.build.read(state);
-        let (lane, next, end) = match mask {
-            Mask::Full => (now, self.build.add(now, Value::u64(1)), self.width as u64),
-            Mask::Partial(_) => (
-                self.build.intrinsic("cttz", &[word], &[now, Value::bool(true)]),
-                self.build.binary(Opcode::LLVMAnd, now, self.build.sub(now, Value::u64(1))),
-                0,
-            ),
-        };
-        body(lane);
-        self.build.store(next, state);
-        self.build.branch(self.build.compare(IntPredicate::LLVMIntEQ, next, Value::u64(end)), done, each);
-        self.build.move_to(done);
+        // A plain update costs less than a round of the loop does.
+        if mask == Mask::Full && is_private_to_thread(instruction) {
+            self.build.block().value().users()[0].ask_unrolling(self.width.min(8));
+        }
+        outputs.into_iter().zip(results).map(|(output, ty)| self.build.fit(reload(&self.build, output), ty)).collect()
     }
 
     /// Turns the lanes' atomic updates of one address into a single update, if nobody looks at the old values.
@@ -77,7 +44,7 @@ impl Vectoriser<'_> {
         let (reduction, neutral) = combinable(instruction, self.divergence)?;
         let (operand, ty) = (instruction.operand(1), instruction.ty());
         let total = if reduction == "add" && self.divergence.spread(operand) == Spread::Uniform {
-            let bits = self.mask_bits(self.mask_vector(mask));
+            let bits = self.build.mask_bits(self.mask_vector(mask));
             self.build
                 .mul(self.scalar(operand), self.build.fit(self.build.intrinsic("ctpop", &[bits.ty()], &[bits]), ty))
         } else {

@@ -42,14 +42,14 @@ impl Builder {
         vectors
     }
 
-    /// Undoes [`Builder::deal`].
-    pub(super) fn collate(&self, mut vectors: Vec<Value>) -> Vec<Value> {
+    /// Undoes [`Builder::deal`], separately within each `segment` elements of the vectors.
+    pub(super) fn collate(&self, mut vectors: Vec<Value>, segment: usize) -> Vec<Value> {
         let size = length(vectors[0]);
         for _ in 0..vectors.len().ilog2() {
             let (evens, odds) = vectors.split_at(vectors.len() / 2);
+            let pick = |start: usize, at: usize| at - at % segment + (start + at % segment) / 2 + at % 2 * size;
             let zip = |(&even, &odd): (&Value, &Value)| {
-                [0, size]
-                    .map(|start| self.shuffle(even, odd, (start..start + size).map(|at| Some(at / 2 + at % 2 * size))))
+                [0, segment].map(|start| self.shuffle(even, odd, (0..size).map(|at| Some(pick(start, at)))))
             };
             vectors = evens.iter().zip(odds).flat_map(zip).collect();
         }

@@ -155,7 +155,7 @@ impl Vectoriser<'_> {
                 self.build.store(kept, variable);
             };
             let lanes = mask.partial();
-            let taken = lanes.map(|lanes| self.any(lanes));
+            let taken = lanes.map(|lanes| self.build.any(lanes));
             if let Some(variable) = variables.scalar {
                 put(self.scalar(value), variable, taken);
             }

@@ -113,7 +113,7 @@ impl Vectoriser<'_> {
     }
 
     /// The same bits, cut into the elements of `to`.
-    fn reinterpret(&self, from: Vec<Value>, to: Type) -> Vec<Value> {
+    pub(super) fn reinterpret(&self, from: Vec<Value>, to: Type) -> Vec<Value> {
         let (source_bits, bits) =
             (self.layout.bits(from[0].ty().element()) as u32, self.layout.bits(to.element()) as u32);
         let integers = |bits| Type::int(bits).vector(self.width);

@@ -5,7 +5,9 @@
 
 use std::fs::File;
 
-use kernmux_codegen_client::cpu_binary::{KernelEntry, Launch, MANIFEST_SECTION, Manifest, choose_local_size};
+use kernmux_codegen_client::cpu_binary::{
+    KernelEntry, Launch, MANIFEST_SECTION, Manifest, SCRATCH_SLACK, choose_local_size,
+};
 use kernmux_e2e::{Outcome, Sandbox};
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, RelocationTarget};
 
@@ -65,7 +67,8 @@ impl Image {
         for (offset, buffer) in kernel.argument_offsets.iter().zip(buffers) {
             self.write(arguments + offset, &buffer.to_le_bytes());
         }
-        let scratch = self.place(&vec![0xa5; kernel.scratch_bytes(local) as usize]);
+        let scratch =
+            self.place(&vec![0xa5; (kernel.scratch_bytes(local) + 2 * SCRATCH_SLACK) as usize]) + SCRATCH_SLACK;
         [self.place(bytemuck::cast_slice(&launch)), arguments, scratch, units.iter().product()]
     }
 }

@@ -3,6 +3,7 @@
 mod conversions;
 pub mod emulator;
 mod features;
+mod idioms;
 mod images;
 mod maths;
 mod piglit;
@@ -29,7 +30,7 @@ pub fn trials() -> Vec<Trial> {
         let on_processor = |&(name, body): &Portable| {
             trial(format!("language::{}::{name}", processor.name()), move |sandbox| body(sandbox, processor))
         };
-        let tests = [conversions::TESTS, features::TESTS, maths::TESTS].concat();
+        let tests = [conversions::TESTS, features::TESTS, idioms::TESTS, maths::TESTS].concat();
         all.extend(processor.need().gate(tests.iter().map(on_processor).collect()));
     }
     all

@@ -1,0 +1,65 @@
+//! Masked loads and stores of consecutive elements, where the processor has none or only slow ones.
+//!
+//! Some lane is active, so some element is there. In local memory, which has slack around it and which no other thread
+//! touches, the whole vector can then be read and written back. Elsewhere it can be read if it lies within one page.
+
+use kernmux_codegen_client::cpu_binary::SCRATCH_SLACK;
+
+use super::access::Access;
+use crate::cpu::LOCAL_SPACE;
+use crate::cpu::processor::Simd;
+use crate::cpu::spill::Spills;
+use crate::llvm::{Builder, Function, IntPredicate, Opcode, Place, Type, Value};
+
+const SMALLEST_PAGE: u64 = 4096;
+
+pub fn spell_out(function: Function, simd: Simd, spills: &mut Spills) {
+    let layout = function.layout();
+    for access in function.instructions().into_iter().filter_map(Access::of).filter(|access| !access.is_scattered()) {
+        let bytes = layout.size(access.ty);
+        let is_local = access.address.ty().address_space() == Some(LOCAL_SPACE) && bytes <= SCRATCH_SLACK;
+        access.replace(match simd.masked_bits {
+            _ if is_local && simd.mask_constraint.is_some() => blend(&access),
+            Some(smallest) if layout.bits(access.ty.element()) >= smallest => continue,
+            _ => whole_or_by_lane(&access, bytes, spills),
+        });
+        spills.release();
+    }
+}
+
+fn blend(access: &Access) -> Option<Value> {
+    let (build, function) = (Builder::before(access.call), access.call.block().function());
+    let old = build.load(access.ty, access.address).aligned(access.alignment);
+    let Some(data) = access.data else { return Some(old) };
+    build.store(build.select(access.mask, data, old), access.address).aligned(access.alignment);
+    // The store may reach into a neighbouring array, so the scheduler must not move that one's stores past it.
+    (0..function.parameters().len()).for_each(|index| function.remove_attribute(Place::Parameter(index), "noalias"));
+    None
+}
+
+fn whole_or_by_lane(access: &Access, bytes: u64, spills: &mut Spills) -> Option<Value> {
+    let (build, rest) = Builder::splitting_before(access.call);
+    let [whole, by_lane] = ["whole", "by_lane"].map(|name| build.new_block(name));
+    let is_safe = match access.data {
+        Some(_) => build.not(build.any(build.not(access.mask))),
+        None => {
+            let number = build.cast(Opcode::LLVMPtrToInt, access.address, Type::int(64));
+            let in_page = build.binary(Opcode::LLVMAnd, number, Value::u64(SMALLEST_PAGE - 1));
+            build.compare(IntPredicate::LLVMIntULT, in_page, Value::u64((SMALLEST_PAGE + 1).saturating_sub(bytes)))
+        }
+    };
+    build.branch(is_safe, whole, by_lane);
+    build.move_to(by_lane);
+    let (pieced, pieced_in) = (access.by_lane(&build, spills), build.block());
+    build.jump(rest);
+    build.move_to(whole);
+    access.data.inspect(|&data| _ = build.store(data, access.address).aligned(access.alignment));
+    let result = pieced.map(|pieced| {
+        let phi = Builder::at_start(rest).phi(access.ty);
+        phi.add_incoming(build.load(access.ty, access.address).aligned(access.alignment), whole);
+        phi.add_incoming(pieced, pieced_in);
+        phi
+    });
+    build.jump(rest);
+    result
+}

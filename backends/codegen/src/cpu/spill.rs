@@ -1,0 +1,122 @@
+//! Reaches single lanes of vectors through the stack, since a load is cheaper than an extraction.
+//!
+//! An address is not spilled as 64-bit pointers, but as the narrow indices that it is computed from.
+
+use std::collections::HashMap;
+
+use crate::llvm::{Builder, Opcode, Type, Value};
+
+const ALIGNMENT: u64 = 32;
+
+/// The vectors that are on the stack, and the variables that are free for more.
+#[derive(Default)]
+pub struct Spills {
+    held: HashMap<Value, Value>,
+    taken: Vec<Value>,
+    free: Vec<Value>,
+}
+
+impl Spills {
+    /// A variable that holds `vector`, and that the caller may change.
+    pub fn variable(&mut self, build: &Builder, vector: Value) -> Value {
+        let ty = vector.ty().element().stored().vector(vector.ty().vector_length().expect("a vector"));
+        let free = self.free.iter().position(|variable| variable.allocated_type() == ty);
+        let variable = free.map_or_else(|| build.variable(ty).aligned(ALIGNMENT), |at| self.free.swap_remove(at));
+        build.store(build.fit(vector, ty), variable).aligned(ALIGNMENT);
+        self.taken.push(variable);
+        variable
+    }
+
+    /// Makes ready to give any lane of `value`.
+    pub fn add(&mut self, build: &Builder, value: Value) {
+        for source in sources(value) {
+            if !self.held.contains_key(&source) {
+                let variable = self.variable(build, source);
+                self.held.insert(source, variable);
+            }
+        }
+    }
+
+    /// The same, but the lanes outside `mask`, which is not empty, repeat one that is in it.
+    pub fn add_active(&mut self, build: &Builder, value: Value, mask: Value) {
+        let bits = build.mask_bits(mask);
+        let first = build.fit(build.intrinsic("cttz", &[bits.ty()], &[bits, Value::bool(true)]), Type::int(64));
+        self.add(build, value);
+        for source in sources(value) {
+            let stand_in = build.splat(self.lane(build, source, first), source.ty().vector_length().expect("a vector"));
+            build.store(build.select(mask, source, stand_in), self.held[&source]).aligned(ALIGNMENT);
+        }
+    }
+
+    /// One lane of a value that was added.
+    pub fn lane(&self, build: &Builder, value: Value, lane: Value) -> Value {
+        one_lane(build, value, &|source| {
+            let variable = self.held[&source];
+            let load = build.load(variable.allocated_type().element(), lane_address(build, variable, lane));
+            // Were it not volatile, LLVM would turn it into an extraction.
+            build.fit(load.volatile(), source.ty().element())
+        })
+    }
+
+    /// Lets later code use the variables again.
+    pub fn release(&mut self) {
+        self.held.clear();
+        self.free.append(&mut self.taken);
+    }
+}
+
+/// Where a lane is in one of the variables.
+pub fn lane_address(build: &Builder, variable: Value, lane: Value) -> Value {
+    build.element_address(variable.allocated_type().element(), variable, &[lane])
+}
+
+/// All lanes of one of the variables.
+pub fn reload(build: &Builder, variable: Value) -> Value {
+    build.read(variable).aligned(ALIGNMENT)
+}
+
+/// One lane of `value`, with no use of the stack.
+pub fn lane_by_extraction(build: &Builder, value: Value, lane: usize) -> Value {
+    one_lane(build, value, &|source| build.member(source, lane))
+}
+
+/// Whether each lane of `value` follows from scalars and constants alone.
+pub fn has_known_lanes(value: Value) -> bool {
+    sources(value).iter().all(|source| source.is_constant())
+}
+
+/// `pick` gives the lane of each of the value's sources.
+fn one_lane(build: &Builder, value: Value, pick: &dyn Fn(Value) -> Value) -> Value {
+    if let Some(scalar) = same_in_all_lanes(value) {
+        return scalar;
+    }
+    if !folds_into_address(value) {
+        return pick(value);
+    }
+    let parts = Vec::from_iter(value.operands().into_iter().map(|operand| one_lane(build, operand, pick)));
+    match value.opcode().expect("an instruction") {
+        Opcode::LLVMGetElementPtr => build.element_address(value.source_type(), parts[0], &parts[1..]),
+        extension => build.cast(extension, parts[0], value.ty().element()),
+    }
+}
+
+fn same_in_all_lanes(value: Value) -> Option<Value> {
+    if value.ty().vector_length().is_none() { Some(value) } else { value.splatted() }
+}
+
+/// Whether an instruction costs nothing when it is part of an address.
+fn folds_into_address(value: Value) -> bool {
+    let extends = value.is(Opcode::LLVMSExt) || value.is(Opcode::LLVMZExt);
+    value.is_instruction()
+        && (value.is(Opcode::LLVMGetElementPtr)
+            || (extends && value.operand(0).ty().element().int_bits().is_some_and(|bits| [8, 16, 32].contains(&bits))))
+}
+
+/// The vectors from which the lanes of `value` are cheaply computed.
+fn sources(value: Value) -> Vec<Value> {
+    match same_in_all_lanes(value) {
+        Some(_) => Vec::new(),
+        None if folds_into_address(value) => value.operands().into_iter().flat_map(sources).collect(),
+        None => vec![value],
+    }
+}

@@ -1,0 +1,51 @@
+//! The optimiser's special paths give the results of an unoptimised build.
+
+use kernmux_e2e::Sandbox;
+
+use super::processor::{Job, Processor};
+use super::random::Random;
+use super::{Portable, portable};
+
+const SOURCE: &str = include_str!("idioms.cl");
+const RANGE: [u64; 3] = [64, 32, 1];
+/// The elements of the input, and of each kernel's results.
+const TABLE: usize = 2 * 64 * 32;
+const PLAIN: Processor = Processor::Native("plain", "-cl-opt-disable");
+
+pub const TESTS: &[Portable] = portable![idioms_match_an_unoptimised_build, a_histogram_adds_to_what_was_there];
+
+fn random_table() -> Vec<u32> {
+    let mut random = Random(5);
+    (0..TABLE).map(|_| random.bits() as u32).collect()
+}
+
+fn idioms_match_an_unoptimised_build(sandbox: &Sandbox, processor: &Processor) {
+    let kernels: Vec<String> = (0..SOURCE.matches("\nKERNEL(").count()).map(|number| format!("k{number}")).collect();
+    let results = vec![0u32; kernels.len() * TABLE];
+    let job = Job { kernels, global: RANGE, local: Some([16, 8, 1]), ..Job::new(SOURCE, 0) };
+    let job = job.with(&random_table()).with(&results);
+    let [want, got] = [&PLAIN, processor].map(|processor| processor.run::<u32>(sandbox, &job));
+    for (kernel, (want, got)) in job.kernels.iter().zip(want.chunks(TABLE).zip(got.chunks(TABLE))) {
+        assert!(want.iter().any(|&result| result != 0), "{kernel} computes nothing");
+        assert_eq!(
+            want.iter().zip(got).position(|(want, got)| want != got),
+            None,
+            "the first wrong element of {kernel}"
+        );
+    }
+}
+
+fn a_histogram_adds_to_what_was_there(sandbox: &Sandbox, processor: &Processor) {
+    let source = "kernel void k(global const uint *in, global uint *bins) {
+        uint value = in[get_global_id(0)];
+        atomic_add(&bins[value % 13], 3);
+        if (value & 64) atomic_dec(&bins[13]);
+    }";
+    let (input, mut want) = (random_table(), [100_000u32; 15]);
+    let job = Job::new(source, TABLE).with(&input).with(&want);
+    for value in input {
+        want[value as usize % 13] += 3;
+        want[13] -= value >> 6 & 1;
+    }
+    assert_eq!(processor.run::<u32>(sandbox, &job), want);
+}
