@@ -207,6 +207,8 @@ pub fn is_simd_loop(block: Block, layout: Layout) -> bool {
     };
     let streams = |instruction: Value| match instruction.address() {
         _ if instruction.is(Opcode::LLVMPHI) => step(instruction) != Spread::Varying || reduces(instruction),
+        // A marker's counter will be one more sum in a register.
+        Some(address) if instruction.is_atomic() => instruction.is_single_thread() && step(address) == Spread::Uniform,
         Some(address) => {
             is_widened(instruction)
                 && matches!(Access::of(instruction, step(address), layout), Access::Single | Access::Block { step: 1 })
