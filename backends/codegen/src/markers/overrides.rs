@@ -1,5 +1,6 @@
 //! The override file, which chooses the markers of single functions.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
@@ -29,7 +30,11 @@ impl Entry {
 
 /// The entries of an override file.
 #[derive(Debug, Default)]
-pub struct Overrides(Vec<Entry>);
+pub struct Overrides {
+    entries: Vec<Entry>,
+    /// The keys that mean nothing here.
+    pub ignored: BTreeSet<String>,
+}
 
 /// The path of the artifact `name`, which may not leave `folder`.
 pub fn locate(name: &str, folder: Option<&Path>) -> Result<PathBuf, String> {
@@ -53,18 +58,27 @@ impl Overrides {
         let Value::Array(items) = document.map_err(|error| error.to_string())? else {
             return Err(r#"expected a list such as [{"name": "f", "loop": "never"}]"#.to_owned());
         };
+        let mut ignored = BTreeSet::new();
         let read = |(index, mut item): (usize, Value)| {
             if let Value::Object(keys) = &mut item {
                 keys.retain(|key, _| key != "comment" && !key.starts_with(['$', '_']));
+                // An unknown key that holds a setting is a misspelt one, and stays to be refused.
+                keys.retain(|key, value| {
+                    let meant =
+                        ["name", "function", "loop"].contains(&key.as_str()) || When::deserialize(&*value).is_ok();
+                    ignored.extend((!meant).then(|| key.clone()));
+                    meant
+                });
             }
             serde_json::from_value(item).map_err(|error| format!("entry {}: {error}", index + 1))
         };
-        items.into_iter().enumerate().map(read).collect::<Result<_, _>>().map(Self)
+        let entries = items.into_iter().enumerate().map(read).collect::<Result<_, _>>()?;
+        Ok(Self { entries, ignored })
     }
 
     /// What holds for `symbol`, given what the flags say. Of two entries for it, the later wins.
     pub fn choice(&self, symbol: &str, flags: Choice) -> Choice {
-        self.0.iter().filter(|entry| entry.covers(symbol)).fold(flags, |earlier, entry| Choice {
+        self.entries.iter().filter(|entry| entry.covers(symbol)).fold(flags, |earlier, entry| Choice {
             function: entry.function.unwrap_or(earlier.function),
             loops: entry.loops.unwrap_or(earlier.loops),
         })
@@ -72,7 +86,7 @@ impl Overrides {
 
     /// The names that match none of `symbols`.
     pub fn unmatched(&self, symbols: &[String]) -> Vec<&str> {
-        let unmatched = self.0.iter().filter(|entry| !symbols.iter().any(|symbol| entry.covers(symbol)));
+        let unmatched = self.entries.iter().filter(|entry| !symbols.iter().any(|symbol| entry.covers(symbol)));
         unmatched.map(|entry| entry.name.as_str()).collect()
     }
 }

@@ -85,6 +85,7 @@ impl Plan {
         }
         let read = |name| read_overrides(name, folder, report).map_err(|cause| format!("{name}: {cause}"));
         let overrides = flags.overrides.as_deref().map(read).transpose()?.unwrap_or_default();
+        plan.warnings.extend(overrides.ignored.iter().map(|key| format!("the override file's key `{key}` is ignored")));
         plan.find_sites(module, flags, &overrides);
         for signature in report.signatures.iter_mut().flatten().filter(|_| !flags.opcodes) {
             let sites = plan.by_kernel.get(&signature.name).into_iter().flatten();

@@ -71,6 +71,7 @@ fn bad_override_files_are_explained() {
         let message = Overrides::parse(text.as_bytes()).unwrap_err();
         assert!(message.contains(cause), "{text}: {message}");
     }
+    assert!(Overrides::parse(br#"[{"name": "f", "why": "slow", "comment": 1}]"#).unwrap().ignored.iter().eq(["why"]));
     assert!(locate("a/../b.json", Some("job".as_ref())).is_ok());
     assert!(locate("a/../../b.json", Some("job".as_ref())).unwrap_err().contains("--dir"));
 }
