@@ -7,6 +7,7 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,7 +41,7 @@ def per_iteration(name: str, runs: int, iterations: int, kernel: Json | None = N
 
 
 def wall_ms(report: Json) -> float:
-    return float(report["system"]["real"] * 1000)
+    return float(report["wall_seconds"] * 1000)
 
 
 def peak_mib(report: Json) -> float:
@@ -48,13 +49,13 @@ def peak_mib(report: Json) -> float:
 
 
 ROWS = [
-    per_iteration("1 run", 1, 500_000),
-    per_iteration("1 run, poll", 1, 500_000, poll=True),
-    per_iteration("1 run, depth 4", 1, 125_000, mode="throughput", depth=4),
-    per_iteration("1 run, control code", 1, 500_000, {"ctrlcode": "nop.elf"}),
-    per_iteration("5 runs", 5, 100_000),
-    per_iteration("1000 runs", 1000, 2000),
-    per_iteration("1000 runs, control code", 1000, 2000, {"ctrlcode": "nop.elf"}),
+    per_iteration("1 run", 1, 100_000),
+    per_iteration("1 run, poll", 1, 100_000, poll=True),
+    per_iteration("1 run, depth 4", 1, 25_000, mode="throughput", depth=4),
+    per_iteration("1 run, control code", 1, 100_000, {"ctrlcode": "nop.elf"}),
+    per_iteration("5 runs", 5, 20_000),
+    per_iteration("1000 runs", 1000, 300),
+    per_iteration("1000 runs, control code", 1000, 300, {"ctrlcode": "nop.elf"}),
     Row("whole process, 1 run", "ms", wall_ms, {}),
     Row("whole process, 1000 runs", "ms", wall_ms, {}, runs=1000),
     Row(
@@ -88,16 +89,19 @@ def write_job(folder: Path, fixture: Path, row: Row) -> None:
 
 def run(rig: Path, program: str, folder: Path) -> Json:
     flags = ["--recipe", "recipe.json", "--profile", "profile.json", "--report", "report.json"]
+    start = time.perf_counter()
     subprocess.run([WITH_NPU.absolute(), rig, program, *flags], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    # Timed from outside: xrt-runner's own `real` leaves out the loading of XRT, and ours does not.
+    wall = {"wall_seconds": time.perf_counter() - start}
     report: Json = json.loads((folder / "report.json").read_text())
-    return report
+    return report | wall
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rig", type=Path, help="the folder that `setup` filled")
     parser.add_argument("kernmux", type=Path, help="an installed, optimised kernmux")
-    parser.add_argument("--rounds", type=int, default=9, help="turns for each runner; the median is shown")
+    parser.add_argument("--rounds", type=int, default=21, help="turns for each runner; the median is shown")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the rows whose name holds this")
     options = parser.parse_args()
     rig, programs = options.rig.absolute(), ["xrt-runner", str(options.kernmux.absolute())]

@@ -73,7 +73,7 @@ constexpr int DEBUG_BUFFER = 1;
 #define KMX_OPTIONAL_CALLS(CALL)                                                                                       \
     CALL(version_major, unsigned(), "_ZN3xrt7version5majorEv", "its version", "2.25")                                  \
     CALL(version_minor, unsigned(), "_ZN3xrt7version5minorEv", "its version", "2.25")                                  \
-        CALL(set_option, void(const Text &, const Text &), "_ZN3xrt3ini3setERK" KMX_STRING "S8_", "options", "2.25")       \
+    CALL(set_option, void(const Text &, const Text &), "_ZN3xrt3ini3setERK" KMX_STRING "S8_", "options", "2.25")       \
     CALL(count_devices, unsigned(), "_ZN3xrt6system17enumerate_devicesEv", "a device count", "2.25")                   \
     CALL(device_info, std::any(const Object *, unsigned, const HeaderVersion &),                                       \
          "_ZNK3xrt6device12get_info_stdENS_4info6deviceERKNS_6detail3abiE", "device names", "2.25")                    \

@@ -18,15 +18,18 @@ pub struct Patience {
 }
 
 impl Patience {
+    #[inline]
     fn left(self) -> Option<Duration> {
         self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
     /// XRT's waits cannot be shorter than a millisecond, so with no time left we only look.
+    #[inline]
     fn must_poll(self) -> bool {
         self.poll || self.left() == Some(Duration::ZERO)
     }
 
+    #[inline]
     fn spin(self, mut finished: impl FnMut() -> Outcome<bool>) -> Outcome<bool> {
         while !finished()? {
             if self.left() == Some(Duration::ZERO) {
@@ -62,16 +65,14 @@ impl Batch {
     }
 
     /// After an error, [`wait`](Self::wait) must still collect what did start.
+    #[inline(always)]
     pub fn start(&mut self, all: &mut [Prepared]) -> Result<()> {
         if let Some(runlist) = &mut self.runlist {
             self.pending = 1;
             return runlist.start().map_err(|failure| failure.explain(Status::FAILED, "submit a runlist"));
         }
         for launch in &mut all[self.launches.clone()] {
-            launch
-                .run
-                .start()
-                .map_err(|failure| failure.explain(Status::FAILED, format!("submit {}", launch.name())))?;
+            launch.run.start().map_err(|failure| launch.refused(failure))?;
             self.pending += 1;
         }
         Ok(())
@@ -79,6 +80,7 @@ impl Batch {
 
     /// Whether all that was started has ended. A failure replaces `error`; as the last run is awaited first, which
     /// needs only one sleep, the earliest failure is the one left.
+    #[inline(always)]
     pub fn wait(&mut self, all: &mut [Prepared], patience: Patience, error: &mut Option<Error>) -> bool {
         let launches = &mut all[self.launches.clone()];
         while self.pending > 0 {
@@ -100,7 +102,7 @@ impl Batch {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn wait_for_run(launch: &mut Prepared, patience: Patience) -> Outcome<bool> {
     if !patience.must_poll() {
         return launch.run.wait(patience.left());
@@ -114,6 +116,7 @@ fn wait_for_run(launch: &mut Prepared, patience: Patience) -> Outcome<bool> {
     if ended && (state.is_failure() || launch.traced) { launch.run.wait(None) } else { Ok(ended) }
 }
 
+#[inline(never)]
 fn wait_for_runlist(runlist: &mut Runlist, patience: Patience) -> Outcome<bool> {
     if patience.must_poll() {
         match patience.spin(|| runlist.poll()) {

@@ -53,6 +53,7 @@ impl List {
         Ok(List { stages, launches, current: 0, error: None, poll: options.poll, stopwatch, one_context })
     }
 
+    #[inline(always)]
     fn start_stage(&mut self) {
         // Among several runs in flight, nothing tells which is on the device.
         if self.stages.len() == self.launches.len() {
@@ -61,25 +62,34 @@ impl List {
         if let Some(stopwatch) = &mut self.stopwatch {
             stopwatch.start(self.current);
         }
-        self.error = self.stages[self.current].iter_mut().try_for_each(|batch| batch.start(&mut self.launches)).err();
+        for batch in &mut self.stages[self.current] {
+            if let Err(error) = batch.start(&mut self.launches) {
+                self.error = Some(error);
+                break;
+            }
+        }
     }
 }
 
+// XRT takes under a microsecond for a run, so these are inlined into one function that calls nothing else.
 impl Commands<Npu> for List {
     /// A refusal is reported by `wait`, since earlier runs may be in flight by then.
+    #[inline(always)]
     fn submit(&mut self, _: &Npu) -> Result<()> {
         self.current = 0;
         self.start_stage();
         Ok(())
     }
 
+    #[inline(always)]
     fn wait(&mut self, _: &Npu, timeout: Option<Duration>) -> Result<bool> {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let patience = Patience { deadline, poll: self.poll };
         loop {
-            let mut batches = self.stages[self.current].iter_mut().rev();
-            if !batches.all(|batch| batch.wait(&mut self.launches, patience, &mut self.error)) {
-                return Ok(false);
+            for batch in self.stages[self.current].iter_mut().rev() {
+                if !batch.wait(&mut self.launches, patience, &mut self.error) {
+                    return Ok(false);
+                }
             }
             if let Some(error) = self.error.take() {
                 return Err(error);

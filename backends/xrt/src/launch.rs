@@ -99,6 +99,12 @@ impl Prepared {
         Ok(())
     }
 
+    /// The error for a start that XRT refused.
+    #[cold]
+    pub fn refused(&self, failure: Failure) -> Error {
+        failure.explain(Status::FAILED, format!("submit {}", self.name()))
+    }
+
     /// The error for a wait that XRT ended with `failure`.
     #[cold]
     pub fn failed(&mut self, failure: Failure) -> Error {

@@ -42,6 +42,7 @@ impl fmt::Display for State {
 }
 
 /// XRT takes 0 for no limit, so a limit is rounded up.
+#[inline]
 fn milliseconds(limit: Option<Duration>) -> i64 {
     limit.map_or(0, |limit| limit.as_nanos().div_ceil(1_000_000).clamp(1, i32::MAX as u128) as i64)
 }
