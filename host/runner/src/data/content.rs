@@ -5,6 +5,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::recode::Recoded;
 use crate::{Error, Result, files, limits};
 
 /// A stretch of a file or of memory.
@@ -19,6 +20,7 @@ pub(crate) struct Content {
 enum Store {
     Memory(Arc<[u8]>),
     File(Arc<File>, PathBuf),
+    Recoded(Arc<Recoded>),
 }
 
 impl Content {
@@ -28,6 +30,10 @@ impl Content {
     pub fn memory(bytes: impl Into<Arc<[u8]>>) -> Self {
         let bytes = bytes.into();
         Self { start: 0, len: bytes.len() as u64, store: Store::Memory(bytes) }
+    }
+
+    pub(super) fn recoded(elements: Recoded) -> Self {
+        Self { start: 0, len: elements.len(), store: Store::Recoded(elements.into()) }
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -59,7 +65,7 @@ impl Content {
     pub fn file(&self) -> Option<(&File, u64)> {
         match &self.store {
             Store::File(file, _) => Some((file, self.start)),
-            Store::Memory(_) => None,
+            Store::Memory(_) | Store::Recoded(_) => None,
         }
     }
 
@@ -69,6 +75,7 @@ impl Content {
         match &self.store {
             Store::Memory(bytes) => out.copy_from_slice(&bytes[at as usize..][..out.len()]),
             Store::File(file, path) => file.read_exact_at(out, at).map_err(|error| unreadable(path, error))?,
+            Store::Recoded(elements) => elements.read(at, out)?,
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod fill;
 pub(crate) mod npy;
 mod number;
 pub(crate) mod random;
+mod recode;
 
 pub(crate) use compare::{Comparison, Tolerance};
 pub(crate) use content::Content;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::dtype::load;
+use super::recode::Recoded;
 use super::{Content, Dtype};
 use crate::error::refuse;
 use crate::json::{Remarks, Source};
@@ -16,10 +16,11 @@ pub(crate) fn is_npy(name: impl AsRef<std::path::Path>) -> bool {
     name.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
 }
 
-/// An array's elements, little-endian and in C order.
+/// An array's elements, in C order.
 pub(crate) struct Array {
     pub dtype: Dtype,
-    pub data: Content,
+    big_endian: bool,
+    data: Content,
 }
 
 #[derive(Deserialize)]
@@ -39,15 +40,10 @@ impl Array {
             refuse!("the file is cut short: {} bytes cannot hold {:?} elements of {dtype}", data.len(), header.shape);
         };
         let mut data = data.take(size);
-        if header.descr.starts_with('>') && dtype.size() > 1 {
-            let mut bytes = whole(&data)?;
-            bytes.chunks_exact_mut(dtype.size()).for_each(<[u8]>::reverse);
-            data = Content::memory(bytes);
-        }
         if header.fortran_order && header.shape.len() > 1 {
             data = Content::memory(to_c_order(&whole(&data)?, &header.shape, width));
         }
-        Ok(Self { dtype, data })
+        Ok(Self { dtype, big_endian: header.descr.starts_with('>'), data })
     }
 
     /// Whether the bytes already are elements of `dtype`. NumPy has no bfloat16, so that travels as `u16`.
@@ -55,16 +51,14 @@ impl Array {
         self.dtype.shares_bits_with(dtype) || (self.dtype, dtype) == (Dtype::U16, Dtype::Bf16)
     }
 
-    /// The same values as elements of `dtype`.
-    pub fn convert(self, dtype: Dtype) -> Result<Content> {
-        let bytes = whole(&self.data)?;
-        let mut out = Vec::with_capacity(bytes.len() / self.dtype.size() * dtype.size());
-        for (index, element) in bytes.chunks_exact(self.dtype.size()).enumerate() {
-            let bits =
-                dtype.bits(self.dtype.value(load(element))).map_err(|error| error.about(format!("element {index}")))?;
-            out.extend_from_slice(&bits.to_le_bytes()[..dtype.size()]);
+    /// Its values as little-endian elements of `dtype`. Reading one that does not fit is an error about `name`.
+    pub fn elements(self, dtype: Dtype, name: &str) -> Content {
+        let to = if self.holds(dtype) { self.dtype } else { dtype };
+        let Self { dtype: from, big_endian, data: source } = self;
+        if from == to && !big_endian {
+            return source;
         }
-        Ok(Content::memory(out))
+        Content::recoded(Recoded { name: name.to_owned(), source, from, big_endian, to })
     }
 }
 
@@ -140,7 +134,8 @@ mod tests {
     fn open(header: &str, data: &[u8]) -> Result<(Dtype, Vec<u8>)> {
         let file = [MAGIC, &[1, 0], &(header.len() as u16).to_le_bytes(), header.as_bytes(), data].concat();
         let array = Array::open(Content::memory(file))?;
-        Ok((array.dtype, whole(&array.data)?))
+        let dtype = array.dtype;
+        Ok((dtype, whole(&array.elements(dtype, "a.npy"))?))
     }
 
     #[test]
@@ -150,7 +145,7 @@ mod tests {
             let file = [header(dtype, 3), data.clone()].concat();
             let array = Array::open(Content::memory(file.clone())).unwrap();
             assert!(array.holds(dtype));
-            assert_eq!(whole(&array.data).unwrap(), data);
+            assert_eq!(whole(&array.elements(dtype, "a.npy")).unwrap(), data);
             assert!((0..file.len()).all(|length| Array::open(Content::memory(&file[..length])).is_err()));
         }
     }

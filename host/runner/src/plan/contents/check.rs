@@ -87,7 +87,8 @@ impl Reader<'_, '_> {
         let Some(data) = self.data(file, written.skip, dtype)? else { return Ok(None) };
         let (has, needs) = (data.len(), range.len() as u64);
         if has < needs {
-            refuse!("{file} has {has} bytes of data after `skip`, and {needs} are to be checked");
+            let after = if written.skip > 0 { " after `skip`" } else { "" };
+            refuse!("{file} has {has} bytes of data{after}, and {needs} are to be checked");
         }
         if has > needs && written.begin == 0 && written.end.is_none() {
             self.warn(format_args!("{file} has {has} bytes of data, and only the buffer's {needs} are checked"));

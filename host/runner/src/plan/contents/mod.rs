@@ -152,12 +152,10 @@ impl Reader<'_, '_> {
         if npy::is_npy(name) {
             let array = Array::open(data).map_err(|error| error.about(name))?;
             let wanted = *dtype.get_or_insert(array.dtype);
-            data = if array.holds(wanted) {
-                array.data
-            } else {
+            if !array.holds(wanted) {
                 self.warn(format_args!("{name} holds {} values, which are converted to {wanted}", array.dtype));
-                array.convert(wanted).map_err(|error| error.about(name))?
-            };
+            }
+            data = array.elements(wanted, name);
         }
         match data.len() {
             0 => refuse!("{name} holds no data"),
