@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use kernmux_runner::{DeviceName, Error, Report, Result};
+use kernmux_runner::{DeviceName, Error, Report, Result, json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -28,6 +28,8 @@ pub struct Baseline {
 struct Figure {
     execution: Name,
     layer: Option<Name>,
+    /// Its execution is in validate mode.
+    validates: bool,
     median_ns: u64,
     /// How far a repeat could move the median, as a fraction of it.
     noise: f64,
@@ -39,12 +41,9 @@ type Name = (String, usize);
 impl Baseline {
     /// Reads a report that `kernmux run --report` wrote.
     pub fn load(path: &Path) -> Result<Self> {
-        let refuse = |cause: String| Error::input(cause).about(path.display());
-        let bytes = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
-        let report: Value = serde_json::from_slice(&bytes).map_err(|error| refuse(format!("not JSON: {error}")))?;
-        let baseline = Self::new(path.display().to_string(), &report);
+        let baseline = Self::new(path.display().to_string(), &json::load_report(path)?);
         if baseline.figures.is_empty() {
-            return Err(refuse("it has no `timing`; a baseline is a report of `kernmux run`".into()));
+            return Err(Error::input("it has no `timing`; a baseline is the report of one job").about(&baseline.name));
         }
         Ok(baseline)
     }
@@ -73,7 +72,9 @@ impl Baseline {
         }
         let old: std::collections::HashMap<_, _> =
             self.figures.iter().map(|old| ((&old.execution, &old.layer), old)).collect();
-        for figure in &new.figures {
+        // A validation is mostly one cold iteration, so its time counts only where nothing else was timed.
+        let only_validations = new.figures.iter().all(|figure| figure.validates);
+        for figure in new.figures.iter().filter(|figure| only_validations || !figure.validates) {
             match old.get(&(&figure.execution, &figure.layer)) {
                 Some(old) => check.rows.push(Row::new(old, figure, limit)),
                 None if figure.layer.is_some() && !self.has_layers() => {}
@@ -93,17 +94,22 @@ fn figures(report: &Value) -> Vec<Figure> {
     let executions = report["executions"].as_array().map_or(std::slice::from_ref(report), Vec::as_slice);
     let mut figures = Vec::new();
     for (name, execution) in named(executions) {
-        let timing = &execution["timing"];
+        let (timing, validates) = (&execution["timing"], execution["mode"] == "validate");
         let layers = named(execution["layers"].as_array().map_or(&[], Vec::as_slice))
             .map(|(name, layer)| (Some(name), &layer["median_ns"], layer.get("timing").unwrap_or(timing)));
         for (layer, median, timing) in [(None, &timing["median_ns"], timing)].into_iter().chain(layers) {
-            if let Some(median_ns) = median.as_f64().filter(|&ns| ns >= 1.0) {
+            if let Some(median_ns) = number(median).filter(|&ns| ns >= 1.0) {
                 let noise = noise(timing) + JITTER_NS / median_ns;
-                figures.push(Figure { execution: name.clone(), layer, median_ns: median_ns as u64, noise });
+                figures.push(Figure { execution: name.clone(), layer, validates, median_ns: median_ns as u64, noise });
             }
         }
     }
     figures
+}
+
+/// A number, quoted or not.
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number: &f64| number.is_finite())
 }
 
 fn named(entries: &[Value]) -> impl Iterator<Item = (Name, &Value)> {
@@ -117,8 +123,8 @@ fn named(entries: &[Value]) -> impl Iterator<Item = (Name, &Value)> {
 /// Half the interquartile range, which more samples do not shrink since a repeat would drift by about as much; plus
 /// the median's own error; plus a term that distrusts a handful of samples.
 fn noise(timing: &Value) -> f64 {
-    let samples = timing["samples"].as_f64().unwrap_or(1.0).max(1.0);
-    let quartiles = timing["p25_ns"].as_f64().zip(timing["p75_ns"].as_f64());
+    let samples = number(&timing["samples"]).unwrap_or(1.0).max(1.0);
+    let quartiles = number(&timing["p25_ns"]).zip(number(&timing["p75_ns"]));
     let half_range = quartiles.map_or(0.0, |(low, high)| ((high - low) / (high + low).max(1.0)).clamp(0.0, 1.0));
     half_range * (1.0 + 4.0 / samples.sqrt()) + 1.0 / samples.powi(2)
 }
@@ -171,10 +177,10 @@ impl Check {
         self.rows.iter().filter(|row| row.regressed)
     }
 
-    /// Clears each regression that a repeat of the same job does not show.
+    /// Clears each regression that a repeat of the same job does not show, and keeps the lesser of two that it does.
     pub fn keep_best(&mut self, repeat: Self) {
         for (row, again) in self.rows.iter_mut().zip(repeat.rows) {
-            if row.regressed && !again.regressed {
+            if row.regressed && (!again.regressed || again.estimate.ratio < row.estimate.ratio) {
                 *row = again;
             }
         }
@@ -226,6 +232,16 @@ mod tests {
             let [old, new] = [1e6, 1.2e6].map(|ns| report(samples, spread, &[("conv", ns)]));
             assert_eq!(regressed(&check(&old, &new)), [""; 0]);
         }
+    }
+
+    #[test]
+    fn a_validation_is_judged_only_if_it_is_alone() {
+        let execution =
+            |mode: &str, ns: &str| json!({"name": mode, "mode": mode, "timing": {"samples": 99, "median_ns": ns}});
+        let alone = |ns| json!({"executions": [execution("validate", ns)]});
+        let beside = |ns| json!({"executions": [execution("validate", ns), execution("latency", "1e6")]});
+        assert_eq!(regressed(&check(&alone("1e6"), &alone("2e6"))), ["execution `validate`"]);
+        assert_eq!(regressed(&check(&beside("1e6"), &beside("2e6"))), [""; 0]);
     }
 
     #[test]

@@ -1,8 +1,9 @@
 //! Figures and tables as people read them. The terminal and the HTML page show the same tables.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use kernmux_runner::{ExecutionReport, Markers};
+use kernmux_runner::{ExecutionReport, Layer, Markers};
 
 use crate::statistics::Estimate;
 
@@ -48,6 +49,8 @@ pub(crate) fn estimate_cells(estimate: Option<&Estimate>) -> [String; 5] {
 pub struct Table {
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: Vec<Vec<String>>,
+    /// For each row, the times that a page draws as bars.
+    pub(crate) bars: Vec<Vec<u64>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,12 +64,20 @@ impl Table {
     pub fn new(headings: impl IntoIterator<Item = &'static str>) -> Self {
         let column =
             |text: &'static str| Column { heading: text.trim_start_matches('>'), numeric: text.starts_with('>') };
-        Self { columns: headings.into_iter().map(column).collect(), rows: Vec::new() }
+        Self { columns: headings.into_iter().map(column).collect(), rows: Vec::new(), bars: Vec::new() }
     }
 
     /// Adds a row.
     pub fn push(&mut self, cells: impl IntoIterator<Item = String>) {
         self.rows.push(cells.into_iter().collect());
+        self.bars.push(Vec::new());
+    }
+
+    /// Gives the last row its bars.
+    pub(crate) fn weigh(&mut self, times: impl IntoIterator<Item = u64>) {
+        if let Some(bars) = self.bars.last_mut() {
+            bars.extend(times);
+        }
     }
 
     /// Whether there is no row.
@@ -110,8 +121,20 @@ pub fn layers(execution: &ExecutionReport) -> Table {
         let cells =
             [layer.index.to_string(), layer.name.clone(), or_dash(layer.median_ns.map(duration)), or_dash(share)];
         table.push(cells.into_iter().chain([layer.cycles, layer.data_inbound, layer.data_outbound].map(or_dash)));
+        table.weigh(layer.median_ns);
     }
     table
+}
+
+/// Which clocks and counters gave the figures of [`layers`].
+pub fn layer_sources(execution: &ExecutionReport) -> Option<String> {
+    let sentence = |figure: &str, source: fn(&Layer) -> Option<&str>| {
+        let sources: BTreeSet<_> = execution.layers.iter().filter_map(source).collect();
+        (!sources.is_empty()).then(|| format!("{figure}: {}.", Vec::from_iter(sources).join("; ")))
+    };
+    let sentences =
+        [sentence("Times", |layer| layer.clock.as_deref()), sentence("Cycles", |layer| layer.cycle_counter.as_deref())];
+    sentences.into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
 }
 
 /// The count of each marker.

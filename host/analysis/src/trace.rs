@@ -1,5 +1,7 @@
 //! Timelines in Chrome's trace format, which Perfetto opens.
 
+use std::io::{self, Write};
+
 use kernmux_runner::{Event, EventKind, Events};
 use serde::Serialize;
 use serde_json::json;
@@ -47,28 +49,36 @@ pub(crate) fn category(kind: EventKind) -> &'static str {
     }
 }
 
-/// The trace file of one or more timelines, each shown as a process with its title.
-pub fn chrome_json(timelines: &[(&str, &Events)]) -> Vec<u8> {
+/// Writes the trace file of one or more timelines, each shown as a process with its title.
+pub fn write_chrome_json(timelines: &[(&str, &Events)], out: &mut dyn Write) -> io::Result<()> {
     let dropped: u64 = timelines.iter().map(|(_, events)| events.dropped).sum();
-    let mut file =
-        format!(r#"{{"displayTimeUnit":"ns","otherData":{{"dropped_events":{dropped}}},"traceEvents":["#).into_bytes();
+    write!(out, r#"{{"displayTimeUnit":"ns","otherData":{{"dropped_events":{dropped}}},"traceEvents":["#)?;
+    let mut list = List { out, separator: "\n" };
+    let mut tids = 1000..;
     for (pid, (title, events)) in (1..).zip(timelines) {
-        append(&mut file, &json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": title}}));
-        for (tid, lane) in (1000 * pid..).zip(lanes(events)) {
+        list.append(&json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": title}}))?;
+        for (lane, tid) in lanes(events).into_iter().zip(&mut tids) {
             let name = json!({"name": lane.track});
-            append(&mut file, &json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": name}));
+            list.append(&json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": name}))?;
             for event in lane.events {
-                append(&mut file, &Slice::new(event, &events.names[event.name as usize], pid, tid));
+                list.append(&Slice::new(event, &events.names[event.name as usize], pid, tid))?;
             }
         }
     }
-    file.extend(b"\n]}\n");
-    file
+    list.out.write_all(b"\n]}\n")
 }
 
-fn append(file: &mut Vec<u8>, entry: &impl Serialize) {
-    file.extend(if file.ends_with(b"[") { &b"\n"[..] } else { b",\n" });
-    serde_json::to_writer(file, entry).expect("a trace entry is JSON");
+/// The entries of a JSON list, one a line.
+struct List<'a> {
+    out: &'a mut dyn Write,
+    separator: &'static str,
+}
+
+impl List<'_> {
+    fn append(&mut self, entry: &impl Serialize) -> io::Result<()> {
+        self.out.write_all(std::mem::replace(&mut self.separator, ",\n").as_bytes())?;
+        Ok(serde_json::to_writer(&mut self.out, entry)?)
+    }
 }
 
 #[derive(Serialize)]
@@ -115,7 +125,9 @@ mod tests {
         let events = Events { list, names: vec!["a\"b".into()], tracks: vec!["queue".into()], dropped: 3 };
         assert_eq!(lanes(&events).iter().map(|lane| lane.events.len()).collect::<Vec<_>>(), [4, 1]);
 
-        let trace: serde_json::Value = serde_json::from_slice(&chrome_json(&[("job", &events)])).unwrap();
+        let mut file = Vec::new();
+        write_chrome_json(&[("job", &events)], &mut file).unwrap();
+        let trace: serde_json::Value = serde_json::from_slice(&file).unwrap();
         assert_eq!(trace["otherData"]["dropped_events"], 3);
         assert_eq!((&trace["traceEvents"][4]["ts"], &trace["traceEvents"][4]["name"]), (&json!(0.4), &json!("a\"b")));
     }

@@ -1,8 +1,9 @@
 //! Results, on stdout and in files.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -24,10 +25,13 @@ pub fn print(text: &impl Display) {
 /// Refuses now the outputs that could not be written after a long run. If one is `-`, it gets stdout to itself, and
 /// whatever kernels and drivers print goes to stderr.
 pub fn prepare<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let mut taken = HashSet::new();
     for path in paths {
         let folder = folder_of(path);
         if is_stdout(path) {
             claim_stdout()?;
+        } else if identity(path).is_some_and(|file| !taken.insert(file)) {
+            return Err(cannot_write(path, "two outputs have that name"));
         } else if path.is_dir() {
             return Err(cannot_write(path, "it is a folder"));
         } else if !folder.is_dir() {
@@ -40,6 +44,26 @@ pub fn prepare<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
     Ok(())
 }
 
+/// Refuses an output that would replace one of the command's own documents.
+pub fn protect<'a>(
+    documents: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let documents: HashSet<_> = documents.into_iter().filter_map(|path| identity(path)).collect();
+    match outputs.into_iter().find(|path| identity(path).is_some_and(|file| documents.contains(&file))) {
+        Some(path) => Err(cannot_write(path, "it is one of this command's inputs")),
+        None => Ok(()),
+    }
+}
+
+/// The one spelling of a plain file's path, whether or not the file exists.
+fn identity(path: &Path) -> Option<PathBuf> {
+    match path.canonicalize() {
+        Ok(file) => file.is_file().then_some(file),
+        Err(_) => Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?)),
+    }
+}
+
 fn claim_stdout() -> Result<()> {
     let failed = |error: io::Error| cannot_write(Path::new("stdout"), error);
     let real = io::stdout().as_fd().try_clone_to_owned().map_err(failed)?;
@@ -49,10 +73,16 @@ fn claim_stdout() -> Result<()> {
 
 /// Writes a whole file or none of it. `path` must have been given to [`prepare`].
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    match CLAIMED_STDOUT.get().filter(|_| is_stdout(path)).map(|mut stdout| stdout.write_all(bytes)) {
-        None => write_atomically(path, &[bytes]),
-        Some(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_write(Path::new("stdout"), error)),
-        Some(_) => Ok(()),
+    write_with(path, |out| out.write_all(bytes))
+}
+
+/// [`write()`], for content that is too large to hold.
+pub fn write_with(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let Some(stdout) = CLAIMED_STDOUT.get().filter(|_| is_stdout(path)) else { return write_atomically(path, content) };
+    let mut out = BufWriter::new(stdout);
+    match content(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_write(Path::new("stdout"), error)),
+        _ => Ok(()),
     }
 }
 

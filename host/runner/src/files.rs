@@ -1,7 +1,7 @@
 //! Reading and writing whole files.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -24,13 +24,16 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Writes `parts` to `path` so that a reader, or an interruption, finds either the old file or the whole new one.
-pub fn write_atomically(path: &Path, parts: &[&[u8]]) -> Result<()> {
-    replace(path, parts).map_err(|error| Error::input(format!("cannot write {}: {error}", path.display())))
+/// Has `content` write `path`, so that a reader, or an interruption, finds either the old file or the whole new one.
+pub fn write_atomically(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    replace(path, content).map_err(|error| Error::input(format!("cannot write {}: {error}", path.display())))
 }
 
-fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    let write = |file: &mut File| parts.iter().try_for_each(|part| file.write_all(part));
+fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let write = |file: &mut File| {
+        let mut out = BufWriter::with_capacity(64 << 10, file);
+        content(&mut out).and_then(|()| out.flush())
+    };
     let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) || path.starts_with("/dev") || path.starts_with("/proc") {
         // A pipe or a device cannot be replaced, only written to.

@@ -50,20 +50,27 @@ pub enum MarkerUse {
     AsWritten,
     /// They are removed, for a build to time.
     Off,
-    /// Mid-end markers are asked for, unless a flag already chooses markers.
+    /// Mid-end markers are asked for, unless a flag already chooses markers; and they are counters.
     MidEnd,
 }
 
 impl MarkerUse {
     pub(crate) fn apply(self, options: &mut Vec<String>) {
-        let is_marker_flag =
-            |word: &str| word.starts_with('-') && !word.starts_with("-D") && word.contains("marker-count");
+        // The name of the flag, if it is one of the markers'.
+        fn marker_flag(word: &str) -> Option<&str> {
+            let (name, _) = word.split_once('=')?;
+            let plain = name.starts_with('-') && name.bytes().all(|byte| byte == b'-' || byte.is_ascii_lowercase());
+            (plain && name.contains("marker-count")).then_some(name)
+        }
         match self {
-            Self::Off => options.retain(|word| !is_marker_flag(word)),
-            Self::MidEnd if !options.iter().any(|word| is_marker_flag(word) && word.contains("marker-count=")) => {
-                options.insert(0, "-fmarker-count=me".to_owned());
+            Self::AsWritten => {}
+            Self::Off => options.retain(|word| marker_flag(word).is_none()),
+            Self::MidEnd => {
+                options.retain(|word| marker_flag(word).is_none_or(|name| !name.ends_with("-form")));
+                if !options.iter().filter_map(|word| marker_flag(word)).any(|name| name.ends_with("marker-count")) {
+                    options.insert(0, "-fmarker-count=me".to_owned());
+                }
             }
-            _ => {}
         }
     }
 }
@@ -110,4 +117,24 @@ pub struct Options {
     pub no_mmap: bool,
     /// Ignores `poll`.
     pub no_poll: bool,
+    /// Checks no binding, and so opens no reference device.
+    pub no_validation: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_marker_flags_are_touched() {
+        let applied = |markers: MarkerUse, line: &str| {
+            let mut words = split_options(line).unwrap();
+            markers.apply(&mut words);
+            words.join(" ")
+        };
+        let others = "-Imarker-count -DFLAG=-fmarker-count=be";
+        assert_eq!(applied(MarkerUse::Off, &format!("-loop-marker-count=me {others}")), others);
+        assert_eq!(applied(MarkerUse::MidEnd, others), format!("-fmarker-count=me {others}"));
+        assert_eq!(applied(MarkerUse::MidEnd, "-fmarker-count=be -fmarker-count-form=opcodes"), "-fmarker-count=be");
+    }
 }

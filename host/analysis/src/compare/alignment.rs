@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::ops::Range;
 
 use kernmux_runner::{MarkerSite, Markers};
 use serde::{Deserialize, Serialize};
@@ -68,12 +67,6 @@ fn keyed(sites: &[MarkerSite]) -> Vec<(Key<'_>, &MarkerSite)> {
     sites.iter().map(|site| ((&*site.function, &*site.kind, rank(&site.function, &site.kind)), site)).collect()
 }
 
-/// The marker counts at which each run begins and ends.
-pub fn run_ranges(markers: &Markers) -> Vec<Range<u64>> {
-    let totals = markers.runs.iter().map(|sites| sites.iter().map(|site| site.count).sum::<u64>());
-    totals.scan(0, |reached, total| Some(std::mem::replace(reached, *reached + total)..*reached)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -95,7 +88,6 @@ mod tests {
         let found = first_divergence(&a, &b).unwrap();
         assert_eq!((found.run, found.line, found.a_count, found.b_count), (Some(1), 3, 10, 20));
         assert_eq!(found.override_entry, json!({"name": "f", "loop": "never"}));
-        assert_eq!(run_ranges(&a), [0..1, 1..11, 11..31]);
     }
 
     #[test]

@@ -6,6 +6,7 @@
 mod alignment;
 mod result;
 mod rounds;
+mod scale;
 mod spans;
 
 use std::ops::Range;
@@ -20,6 +21,7 @@ use kernmux_runner::{
 pub use alignment::Divergence;
 pub use result::{Comparison, LayerComparison, Side, SpanComparison};
 use rounds::Budget;
+use scale::Scale;
 
 use crate::statistics::Estimate;
 
@@ -88,10 +90,11 @@ impl<'a> Pair<'a> {
     pub fn compare(&self, settings: &Settings) -> Result<Comparison> {
         let (mut sides, differences) = self.check_outputs()?;
         let matched = match_layers(&sides[0].runs, &sides[1].runs);
-        let counts = if settings.count_markers { self.count()? } else { None };
-        let divergence = counts.as_ref().and_then(|[a, b]| alignment::first_divergence(a, b));
+        let counts = if settings.count_markers { self.count(settings.level)? } else { None };
+        let divergence = counts.as_ref().and_then(|[(a, _), (b, _)]| alignment::first_divergence(a, b));
         let aligned = counts.as_ref().filter(|_| divergence.is_none());
-        let ranges = aligned.map(|counts| counts.each_ref().map(alignment::run_ranges)).unwrap_or_default();
+        let scales = aligned.map(|counts| counts.each_ref().map(|(markers, events)| Scale::of_runs(markers, events)));
+        let scales = scales.unwrap_or_default();
 
         let start = Instant::now();
         let until = |share| Budget { deadline: start + settings.time_limit.mul_f64(share), least_iterations: 0 };
@@ -102,7 +105,7 @@ impl<'a> Pair<'a> {
         let overall = whole.estimate().expect("every round times the whole job");
         let layer_times = if want_layers { self.time_layers(&matched, until(0.9))? } else { vec![Some(overall)] };
         let spans = match settings.level {
-            Level::Event => spans::measure(self, settings.marker_span.as_ref(), &ranges, until(1.0))?,
+            Level::Event => spans::measure(self, settings.marker_span.as_ref(), &scales, until(1.0))?,
             _ => Vec::new(),
         };
 
@@ -110,13 +113,13 @@ impl<'a> Pair<'a> {
         let layers = layers.map(|(&[index, _], estimate)| LayerComparison {
             index,
             name: sides[0].runs[index].name.clone(),
-            markers: ranges[0].get(index).map(|range| [range.start, range.end]),
+            markers: scales[0].get(index).map(Scale::counts).map(|range| [range.start, range.end]),
             estimate,
         });
         let layers = layers.collect();
         for (index, side) in sides.iter_mut().enumerate() {
             side.times_ns = whole.times(index).collect();
-            side.markers = counts.as_ref().map(|counts| counts[index].clone());
+            side.markers = counts.as_ref().map(|counts| counts[index].0.clone());
             if settings.timelines {
                 side.timeline = self.timeline(index, settings.level.max(Level::Layer))?;
             }
@@ -134,10 +137,10 @@ impl<'a> Pair<'a> {
         Ok(([Side::new(&self.builds[0], &a), Side::new(&self.builds[1], &b)], differences))
     }
 
-    /// Each side's counts. `None` if one has no markers.
-    fn count(&self) -> Result<Option<[Markers; 2]>> {
-        let count = |side| match self.prepare(side, Level::Graph, MarkerUse::MidEnd) {
-            Ok(mut job) => self.about(side, job.sample()).map(|_| job.markers().cloned()),
+    /// Each side's counts, with the events that place them at that `level`. `None` if one has no markers.
+    fn count(&self, level: Level) -> Result<Option<[(Markers, Events); 2]>> {
+        let count = |side| match self.prepare(side, level, MarkerUse::MidEnd) {
+            Ok(mut job) => self.about(side, job.sample()).map(|_| job.markers().cloned().zip(Some(job.take_events()))),
             // The build without markers has run, so this compiler has none.
             Err(error) if error.kind() == ErrorKind::Input => {
                 log::warn!("cannot count markers in {error}");
@@ -158,17 +161,25 @@ impl<'a> Pair<'a> {
     }
 
     fn timeline(&self, side: usize, level: Level) -> Result<Events> {
-        const ITERATIONS: usize = 5;
+        const ITERATIONS: usize = 15;
+        const ENOUGH: Duration = Duration::from_secs(1);
         let mut job =
             self.prepare_with(side, Options { record_events: true, ..self.options(side, level, MarkerUse::Off) })?;
-        for _ in 0..ITERATIONS {
+        let start = Instant::now();
+        for _ in (0..ITERATIONS).take_while(|&done| done < 3 || start.elapsed() < ENOUGH) {
             self.about(side, job.sample())?;
         }
         Ok(job.take_events())
     }
 
     fn options(&self, side: usize, level: Level, markers: MarkerUse) -> Options {
-        Options { level, markers, record_events: level == Level::Event, ..self.builds[side].options.clone() }
+        Options {
+            level,
+            markers,
+            record_events: level == Level::Event,
+            no_validation: true,
+            ..self.builds[side].options.clone()
+        }
     }
 
     fn prepare(&self, side: usize, level: Level, markers: MarkerUse) -> Result<Job> {

@@ -164,17 +164,28 @@ impl Comparison {
         for layer in &self.layers {
             let names = [layer.index.to_string(), layer.name.clone(), or_dash(layer.markers.map(span_text))];
             table.push(names.into_iter().chain(estimate_cells(layer.estimate.as_ref())));
+            table.weigh(layer.estimate.iter().flat_map(|estimate| [estimate.a_ns, estimate.b_ns]));
         }
         table
     }
 
     /// The spans.
     pub fn span_table(&self) -> Table {
-        let mut table = Table::new([">marker span", ">A's workers", ">B's workers"].into_iter().chain(RATIO_HEADINGS));
+        let headings = [">marker span", "layers", ">A's workers", ">B's workers"];
+        let mut table = Table::new(headings.into_iter().chain(RATIO_HEADINGS));
         for span in &self.spans {
-            table.push([span_text(span.markers)].into_iter().chain(estimate_cells(Some(&span.estimate))));
+            let names = [span_text(span.markers), self.layers_in(span.markers)];
+            table.push(names.into_iter().chain(estimate_cells(Some(&span.estimate))));
+            table.weigh([span.estimate.a_ns, span.estimate.b_ns]);
         }
         table
+    }
+
+    /// The first and the last layer that have work between two counts.
+    fn layers_in(&self, [from, to]: [u64; 2]) -> String {
+        let inside = |layer: &&LayerComparison| layer.markers.is_some_and(|[start, end]| start.max(from) < end.min(to));
+        let mut names = self.layers.iter().filter(inside).map(|layer| layer.name.as_str());
+        or_dash(names.next().map(|first| names.next_back().map_or(first.into(), |last| format!("{first} to {last}"))))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The time of equal stretches of work, finer than a layer.
 //!
-//! The counting run tells which marker counts each run covers, and a block of its work-groups takes its share of those.
-//! A run without markers tells how long each block took. Laying one over the other gives the time of a span, with no
+//! The counting run tells which marker counts each stretch of a run's work-groups covers. A run without markers tells
+//! how long each block of them took. Laying one over the other gives the time of a span, with no
 //! instrument in the timed code, even if A and B group their work-items differently.
 
 use std::collections::HashMap;
@@ -10,19 +10,20 @@ use std::ops::Range;
 use kernmux_runner::{Events, Level, Result};
 
 use super::rounds::{self, Budget};
+use super::scale::Scale;
 use super::{Pair, SpanComparison};
 
 const SPANS: u64 = 8;
 
-/// Times equal parts of the `wanted` counts. `runs` holds the counts that each run covers, in A and in B. There is no
+/// Times equal parts of the `wanted` counts. `runs` holds the scale of each run, in A and in B. There is no
 /// span where no work lies, or on a device that does not report its work-groups.
 pub fn measure(
     pair: &Pair,
     wanted: Option<&Range<u64>>,
-    runs: &[Vec<Range<u64>>; 2],
+    runs: &[Vec<Scale>; 2],
     budget: Budget,
 ) -> Result<Vec<SpanComparison>> {
-    let Some(spans) = divide(wanted, runs[0].last().map_or(0, |last| last.end)) else { return Ok(Vec::new()) };
+    let Some(spans) = divide(wanted, runs[0].last().map_or(0, |last| last.counts().end)) else { return Ok(Vec::new()) };
     let series = rounds::measure(pair, Level::Event, budget, |side, job| {
         job.sample()?;
         Ok(times(&job.take_events(), &runs[side], &spans))
@@ -42,8 +43,8 @@ fn divide(wanted: Option<&Range<u64>>, total: u64) -> Option<Vec<Range<u64>>> {
     Some((0..parts).map(|part| bound(part)..bound(part + 1)).collect())
 }
 
-/// The workers' time in each span. A block's time is shared out by the counts that it has in each.
-fn times(events: &Events, runs: &[Range<u64>], spans: &[Range<u64>]) -> Vec<Option<u64>> {
+/// The workers' time in each span. A block's time is shared out by the work-groups that it has in each.
+fn times(events: &Events, runs: &[Scale], spans: &[Range<u64>]) -> Vec<Option<u64>> {
     let blocks =
         || events.list.iter().filter_map(|event| Some((event.run?, event.groups.as_ref()?, event.duration_ns)));
     let mut group_counts = HashMap::new();
@@ -52,13 +53,14 @@ fn times(events: &Events, runs: &[Range<u64>], spans: &[Range<u64>]) -> Vec<Opti
     }
     let mut times = vec![0.0; spans.len()];
     for (run, groups, ns) in blocks() {
-        let Some(counts) = runs.get(run as usize).filter(|counts| !counts.is_empty() && !groups.is_empty()) else {
+        let Some(scale) = runs.get(run as usize).filter(|scale| !scale.counts().is_empty() && !groups.is_empty())
+        else {
             continue;
         };
-        let per_group = (counts.end - counts.start) as f64 / group_counts[&run] as f64;
-        let [from, to] = [groups.start, groups.end].map(|group| counts.start as f64 + per_group * group as f64);
+        let [from, to] = [groups.start, groups.end].map(|group| group as f64 / group_counts[&run] as f64);
         for (time, span) in times.iter_mut().zip(spans) {
-            *time += ns as f64 * (to.min(span.end as f64) - from.max(span.start as f64)).max(0.0) / (to - from);
+            let [start, end] = [span.start, span.end].map(|count| scale.share_before(count));
+            *time += ns as f64 * (to.min(end) - from.max(start)).max(0.0) / (to - from);
         }
     }
     times.into_iter().map(|ns| (ns > 0.0).then_some(ns.round() as u64)).collect()
@@ -92,6 +94,7 @@ mod tests {
         };
         let events =
             Events { list: [(0, 0..8, 1000), (1, 0..2, 6000), (1, 2..3, 500)].map(block).into(), ..Events::default() };
-        assert_eq!(times(&events, &[0..100, 100..400], &[0..200, 200..400, 400..500]), [Some(4000), Some(3500), None]);
+        let runs = [0..100, 100..400].map(|counts| Scale::new(counts, &[]));
+        assert_eq!(times(&events, &runs, &[0..200, 200..400, 400..500]), [Some(4000), Some(3500), None]);
     }
 }

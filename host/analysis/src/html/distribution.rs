@@ -2,11 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::{WIDTH, axis, short};
+use super::axis::axis;
+use super::{WIDTH, short};
 use crate::text::duration;
 
 const BINS: usize = 100;
-const HEIGHT: f64 = 110.0;
+const HEIGHT: f64 = 90.0;
 
 /// The histograms of some named lists of times, on one axis. The slowest few fall off its right end.
 pub fn chart(lists: &[(&str, &[u64])]) -> Markup {
@@ -27,7 +28,7 @@ pub fn chart(lists: &[(&str, &[u64])]) -> Markup {
             @for (list, counts) in histograms.iter().enumerate() {
                 @for (bin, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
                     @let height = (HEIGHT * f64::from(count) / tallest).max(1.0);
-                    rect class={ "bar c" (list) } x=(bin as f64 * width) y=(short(HEIGHT - height)) width=(width - 1.0) height=(short(height)) {
+                    rect class={ "bar side" (list) } x=(bin as f64 * width) y=(short(HEIGHT - height)) width=(width - 1.0) height=(short(height)) {
                         title { (count) " near " (duration(low + (high - low) / BINS as u64 * bin as u64)) }
                     }
                 }
@@ -36,9 +37,9 @@ pub fn chart(lists: &[(&str, &[u64])]) -> Markup {
         }
         p.note {
             @for (list, (name, _)) in lists.iter().enumerate().filter(|(_, (name, _))| !name.is_empty()) {
-                span class={ "key c" (list) } {} (name) " "
+                span class={ "key side" (list) } {} (name) " "
             }
-            @if beyond > 0 { "Slower samples, beyond the axis: " (beyond) }
+            @if beyond > 0 { span.aside { "Samples beyond the axis: " (beyond) } }
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A page has no script and loads nothing. The templates escape every name and every line of source.
 
+mod axis;
 mod distribution;
 mod source;
 mod timeline;
@@ -25,13 +26,18 @@ pub fn run_page(title: &str, report: &Report, sources: &[(String, String)], base
         Status::None => ("", "Nothing was validated."),
     };
     let body = html! {
-        p.headline.(tone) { (status) }
-        p { "On " (report.device.backend) " (" (report.device.name) ")." }
+        @if let Some(last) = report.all_executions().last() {
+            p.headline {
+                "One iteration takes " (text::duration(last.timing.median_ns))
+                " on " (report.device.backend) " (" (report.device.name) ")."
+            }
+        }
+        p.(tone) { (status) }
         @for failure in &report.validation.failures { pre { (failure) } }
         (table(&text::executions(report.all_executions())))
         @if let Some(check) = baseline {
             h2 { "Against the baseline" }
-            @for row in check.regressions() { p.bad { "Regressed: " (row.subject()) } }
+            @for row in check.regressions() { p.bad { "Regressed: " (prose(&row.subject())) } }
             (table(&check.table()))
         }
         @for execution in report.all_executions() {
@@ -42,6 +48,7 @@ pub fn run_page(title: &str, report: &Report, sources: &[(String, String)], base
             @if !execution.layers.is_empty() {
                 h2 { "Layers of " q { (execution.name) } }
                 (table(&text::layers(execution)))
+                @if let Some(sources) = text::layer_sources(execution) { p.note { (sources) } }
             }
         }
         @if !report.events.list.is_empty() {
@@ -65,7 +72,7 @@ pub fn comparison_page(title: &str, comparison: &Comparison) -> String {
     };
     let body = html! {
         p.headline.(tone) { (comparison.headline()) }
-        p { (comparison.findings().join(" ")) }
+        p { @for finding in comparison.findings() { (prose(&finding)) " " } }
         @for difference in &comparison.differences { pre { (difference) } }
         (table(&comparison.side_table()))
         h2 { "Iteration times" }
@@ -103,34 +110,33 @@ fn page(title: &str, body: &Markup) -> String {
     page.into_string()
 }
 
+/// A sentence whose names are in backticks.
+fn prose(sentence: &str) -> Markup {
+    html! { @for (index, part) in sentence.split('`').enumerate() { @if index % 2 == 0 { (part) } @else { code { (part) } } } }
+}
+
 fn table(table: &Table) -> Markup {
+    let longest = table.bars.iter().flatten().max().map(|&ns| ns.max(1) as f64);
     html! {
         table {
-            tr { @for column in &table.columns { th.figure[column.numeric] { (column.heading) } } }
-            @for row in &table.rows {
+            tr {
+                @for column in &table.columns { th.figure[column.numeric] { (column.heading) } }
+                @if longest.is_some() { th.bars {} }
+            }
+            @for (row, bars) in table.rows.iter().zip(&table.bars) {
                 tr {
                     @for (cell, column) in row.iter().zip(&table.columns) {
                         @let verdict = if column.heading == "verdict" { cell.as_str() } else { "" };
                         td.figure[column.numeric].good[verdict == "faster"].bad[verdict == "slower"] { (cell) }
                     }
+                    @if let Some(longest) = longest {
+                        td.bars {
+                            @for (side, &ns) in bars.iter().enumerate() {
+                                div class={ "side" (side) } style={ "width:" (short(100.0 * ns as f64 / longest)) "%" } {}
+                            }
+                        }
+                    }
                 }
-            }
-        }
-    }
-}
-
-/// A time axis along `y`, from `left` to the chart's right edge.
-fn axis(left: f64, y: f64, times: std::ops::Range<u64>) -> Markup {
-    const STEPS: u32 = 5;
-    html! {
-        line.axis x1=(left) x2=(WIDTH) y1=(y) y2=(y) {}
-        @for step in 0..=STEPS {
-            @let fraction = f64::from(step) / f64::from(STEPS);
-            @let x = left + fraction * (WIDTH - left);
-            @let anchor = match step { 0 => "start", STEPS => "end", _ => "middle" };
-            line.axis x1=(x) x2=(x) y1=(y) y2=(y + 4.0) {}
-            text x=(x) y=(y + 17.0) text-anchor=(anchor) {
-                (text::duration(times.start + (fraction * (times.end - times.start) as f64) as u64))
             }
         }
     }

@@ -6,11 +6,12 @@ use std::ops::Range;
 use kernmux_runner::{Event, EventKind, Events};
 use maud::{Markup, html};
 
-use super::{WIDTH, axis, short};
+use super::axis::axis;
+use super::{WIDTH, short};
 use crate::text::duration;
 use crate::trace::{category, lanes};
 
-const LEFT: f64 = 150.0;
+const LEFT: f64 = 170.0;
 const ROW: f64 = 20.0;
 const CHARACTER: f64 = 7.0;
 const COLOURS: u32 = 6;
@@ -54,12 +55,12 @@ fn extent(events: &Events) -> Range<u64> {
     events.list.iter().map(|event| event.start_ns).min().unwrap_or(0)..events.list.iter().map(end).max().unwrap_or(0)
 }
 
-/// A row for each kind of event in each lane, with the events that start within `span`.
+/// A row for each lane, with the events that start within `span`.
 fn rows<'a>(name: &str, events: &'a Events, span: &Range<u64>) -> Vec<Row<'a>> {
     let mut rows = BTreeMap::new();
     for (index, lane) in lanes(events).into_iter().enumerate() {
         for event in lane.events.into_iter().filter(|event| span.contains(&event.start_ns)) {
-            let row = rows.entry((event.kind as u8, index)).or_insert_with(|| Row {
+            let row = rows.entry((rank(event.kind), lane.track.len(), lane.track, index)).or_insert_with(|| Row {
                 label: format!("{name} {}", lane.track),
                 events: Vec::new(),
                 names: &events.names,
@@ -69,6 +70,16 @@ fn rows<'a>(name: &str, events: &'a Events, span: &Range<u64>) -> Vec<Row<'a>> {
         }
     }
     rows.into_values().collect()
+}
+
+/// The order of the rows, from the host's work down to the workers'.
+fn rank(kind: EventKind) -> u8 {
+    match kind {
+        EventKind::Compile | EventKind::Transfer => 0,
+        EventKind::Iteration => 1,
+        EventKind::Layer => 2,
+        EventKind::Backend => 3,
+    }
 }
 
 fn chart(rows: &[Row], length_ns: u64) -> Markup {
@@ -109,5 +120,6 @@ fn boxes<'a>(row: &Row<'a>, length_ns: u64) -> Vec<(&'a Event, Range<f64>)> {
 }
 
 fn clipped(text: &str, width: f64) -> String {
-    text.chars().take((width / CHARACTER) as usize - 1).collect()
+    let room = (width / CHARACTER) as usize - 1;
+    if text.chars().count() <= room { text.into() } else { text.chars().take(room - 1).chain(['…']).collect() }
 }

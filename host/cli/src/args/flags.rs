@@ -22,7 +22,7 @@ pub struct Run {
     #[command(flatten)]
     pub job: JobFlags,
     /// Replace the iteration counts, except in validate mode
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = values::positive::<NonZeroU64>)]
     pub iterations: Option<NonZeroU64>,
     /// Keep only the executions of this mode: all, default, latency, throughput or validate
     #[arg(long, value_parser = mode, default_value = "all")]
@@ -143,7 +143,7 @@ pub struct ScriptFlags {
     #[arg(long, value_name = "FILE")]
     pub script: Option<PathBuf>,
     /// How many jobs run at once [default: 1]
-    #[arg(long, value_name = "N", requires = "script")]
+    #[arg(long, value_name = "N", value_parser = values::positive::<NonZeroUsize>, requires = "script")]
     pub threads: Option<NonZeroUsize>,
     /// How many more are prepared ahead [default: 0]
     #[arg(long, value_name = "N", requires = "script")]
@@ -215,11 +215,17 @@ pub struct StudyFlags {
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
     pub time_limit: Option<Duration>,
     /// Time each build at least this often
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = values::positive::<NonZeroU64>)]
     pub iterations: Option<NonZeroU64>,
     /// Write the JSON report; `-` is stdout, which then holds nothing else
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+}
+
+impl StudyFlags {
+    pub fn documents(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.recipe].into_iter().chain(&self.profile)
+    }
 }
 
 #[derive(Args)]

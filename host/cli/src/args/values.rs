@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
 /// The sizes of a launch, in one to three dimensions.
@@ -24,6 +25,11 @@ pub fn assignment(text: &str) -> Result<(String, String), String> {
 
 pub fn named_file(text: &str) -> Result<(String, PathBuf), String> {
     assignment(text).map(|(name, file)| (name, file.into()))
+}
+
+/// `T` is one of the `NonZero` types.
+pub fn positive<T: FromStr>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|_| "expected a whole number above 0".into())
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::Parser;
 use clap::error::{ContextKind, ErrorKind};
+use kernmux_runner::script::Shard;
 
 use super::flags::{ModeFilter, mode};
 use super::values;
@@ -36,6 +37,9 @@ pub struct XrtRunner {
     /// How many more are prepared ahead; 0 is as many as run at once
     #[arg(short = 'l', long, value_name = "N", default_value_t = 0)]
     pub queue_limit: usize,
+    /// Run only share I of N of a script's jobs, counting from 0
+    #[arg(long, value_name = "I/N", requires = "script")]
+    pub shard: Option<Shard>,
     /// Replace every iteration count; 0 keeps them
     #[arg(short, long, value_name = "N", default_value_t = 0)]
     pub iterations: u64,
@@ -87,8 +91,13 @@ impl XrtRunner {
 
 fn drop_unknown_flag(words: &mut Vec<OsString>, error: &clap::Error) -> bool {
     let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).filter(|flag| flag.starts_with('-'));
-    let Some(at) = flag.and_then(|flag| words.iter().position(|word| *word == *flag)) else { return false };
-    let has_value = words.get(at + 1).is_some_and(|next| !next.as_encoded_bytes().starts_with(b"-"));
+    let Some(flag) = flag else { return false };
+    // A value may be joined to its flag, as in `--colour=red` and `-Ored`.
+    let joined = if flag.starts_with("--") { format!("{flag}=") } else { flag.clone() };
+    let is_it = |word: &OsString| *word == *flag || word.as_encoded_bytes().starts_with(joined.as_bytes());
+    let Some(at) = words.iter().position(is_it) else { return false };
+    let has_value =
+        words[at] == *flag && words.get(at + 1).is_some_and(|next| !next.as_encoded_bytes().starts_with(b"-"));
     let dropped: Vec<OsString> = words.drain(at..=at + usize::from(has_value)).collect();
     log::warn!("ignoring the unknown option `{}`", dropped.join(" ".as_ref()).display());
     true
@@ -110,7 +119,7 @@ mod tests {
 
     #[test]
     fn an_unknown_flag_takes_its_value_but_no_other_flag() {
-        let flags = parse("kernmux --colour red --recipe r --quick -p p");
+        let flags = parse("kernmux --colour red --recipe r --quick -Ofast --size=2 -p p");
         assert_eq!((flags.recipe, flags.profile), (Some("r".into()), Some("p".into())));
     }
 }

@@ -16,7 +16,9 @@ use crate::supervise::{Link, supervised};
 
 pub fn execute(flags: &Compare) -> Result<Exit> {
     let study = &flags.study;
-    output::prepare([&study.report, &flags.trace, &flags.html].into_iter().flatten())?;
+    let outputs = [&study.report, &flags.trace, &flags.html].into_iter().flatten();
+    output::protect(study.documents().chain(&flags.b_recipe), outputs.clone())?;
+    output::prepare(outputs)?;
     let load = |recipe| Inputs::load(recipe, study.profile.as_deref(), study.job.dir.as_deref(), Dialect::Kernmux);
     let (a, b) = (load(&study.recipe)?, flags.b_recipe.as_deref().map(load).transpose()?);
     let options = |device: &Option<String>, extra: &[String]| {
@@ -82,7 +84,8 @@ fn judge(comparison: &Comparison, flags: &Compare) -> Exit {
 fn write_files(comparison: &Comparison, flags: &Compare) -> Result<()> {
     let report = output::write_report(flags.study.report.as_ref(), comparison);
     let timelines = [("A", &comparison.a.timeline), ("B", &comparison.b.timeline)];
-    let trace = flags.trace.as_ref().map_or(Ok(()), |path| output::write(path, &trace::chrome_json(&timelines)));
+    let write_trace = |path| output::write_with(path, |out| trace::write_chrome_json(&timelines, out));
+    let trace = flags.trace.as_deref().map_or(Ok(()), write_trace);
     let page = || html::comparison_page(&flags.study.recipe.display().to_string(), comparison);
     report.and(trace).and(flags.html.as_ref().map_or(Ok(()), |path| output::write(path, page().as_bytes())))
 }

@@ -22,9 +22,11 @@ pub fn execute(flags: &Run) -> Result<Exit> {
     let started = Instant::now();
     let profiling = &flags.profiling;
     let baseline = profiling.baseline.as_deref().map(Baseline::load).transpose()?;
-    let options = options(flags, baseline.as_ref())?;
+    let options = options(flags, baseline.as_ref());
     let saved = flags.save.iter().map(|(_, file)| file);
-    output::prepare([&flags.report, &profiling.trace, &profiling.html].into_iter().flatten().chain(saved))?;
+    let outputs = [&flags.report, &profiling.trace, &profiling.html].into_iter().flatten().chain(saved);
+    output::protect([&flags.file, &flags.profile, &flags.script.script].into_iter().flatten(), outputs.clone())?;
+    output::prepare(outputs)?;
     let Some(file) = &flags.file else { return super::script::run(flags, &options) };
 
     supervised(flags.job.timeout, |link| {
@@ -34,6 +36,7 @@ pub fn execute(flags: &Run) -> Result<Exit> {
         link.restart_clock();
         let (report, exit) = job::run(&mut job, started)?;
         link.restart_clock();
+        warn_of_gaps(&report, &options);
         print_summary(&report);
 
         // One output that cannot be written must not cost the others.
@@ -49,7 +52,7 @@ pub fn execute(flags: &Run) -> Result<Exit> {
         });
         let title = file.display().to_string();
         if let Some(path) = &profiling.trace {
-            results.push(output::write(path, &trace::chrome_json(&[(&title, &report.events)])));
+            results.push(output::write_with(path, |out| trace::write_chrome_json(&[(&title, &report.events)], out)));
         }
         if let Some(path) = &profiling.html {
             results.push(output::write(path, html::run_page(&title, &report, &sources, check.as_ref()).as_bytes()));
@@ -59,26 +62,26 @@ pub fn execute(flags: &Run) -> Result<Exit> {
     })
 }
 
-fn options(flags: &Run, baseline: Option<&Baseline>) -> Result<Options> {
+fn options(flags: &Run, baseline: Option<&Baseline>) -> Options {
     let profiling = &flags.profiling;
     let record_events = profiling.trace.is_some() || profiling.html.is_some();
     let has_span = profiling.marker_span.is_some();
     if has_span && !record_events {
-        return Err(Error::input("--marker-span limits a timeline, so it needs --trace or --html"));
+        log::warn!("--marker-span limits a timeline, and there is none without --trace or --html");
     }
     let needed = match () {
-        () if has_span => Level::Event,
+        () if has_span && record_events => Level::Event,
         () if record_events || baseline.is_some_and(Baseline::has_layers) => Level::Layer,
         () => Level::Graph,
     };
-    Ok(Options {
+    Options {
         iterations: flags.iterations.map(NonZeroU64::get),
         mode: flags.mode.0,
         level: profiling.level.unwrap_or(needed),
         record_events,
         marker_span: profiling.marker_span.clone(),
         ..flags.job.options()
-    })
+    }
 }
 
 fn inputs(file: &Path, flags: &Run, options: &Options) -> Result<Inputs> {
@@ -93,6 +96,7 @@ fn inputs(file: &Path, flags: &Run, options: &Options) -> Result<Inputs> {
     };
     let job = KernelJob {
         file: file.into(),
+        folder: flags.job.dir.clone(),
         kernel: kernel.kernel.clone(),
         global: global.0.clone(),
         local: kernel.local.clone().map(|sizes| sizes.0),
@@ -145,18 +149,27 @@ fn print_check(check: &Check) -> Exit {
     Exit::passed_if(check.regressions().next().is_none())
 }
 
-/// Follows the verbose lines, and like them is silent for an execution with `"verbose": false`.
-fn print_summary(report: &Report) {
-    let verbose = || report.all_executions().filter(|execution| execution.verbose);
+/// Says what the timeline lacks.
+fn warn_of_gaps(report: &Report, options: &Options) {
     if report.events.dropped > 0 {
         log::warn!("the timeline is full: {} later events were dropped", report.events.dropped);
     }
+    if options.record_events && options.marker_span.is_some() && report.events.list.is_empty() {
+        let total = report.markers.as_ref().map_or(0, |markers| markers.total);
+        log::warn!("no work lies in the --marker-span: the first iteration passes {total} markers");
+    }
+}
+
+/// Follows the verbose lines, and like them is silent for an execution with `"verbose": false`.
+fn print_summary(report: &Report) {
+    let verbose = || report.all_executions().filter(|execution| execution.verbose);
     if verbose().next().is_none() {
         return;
     }
     let mut summary = format!("\n{}", text::executions(verbose()));
     for execution in verbose().filter(|execution| !execution.layers.is_empty()) {
         summary += &format!("\nLayers of {}:\n{}", execution.name, text::layers(execution));
+        summary.extend(text::layer_sources(execution).map(|sources| sources + "\n"));
     }
     if let Some(markers) = &report.markers {
         summary += &format!("\n{} markers in the first iteration:\n{}", markers.total, text::markers(markers));

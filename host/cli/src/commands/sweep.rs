@@ -20,12 +20,13 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn execute(flags: &Sweep) -> Result<Exit> {
     let study = &flags.study;
+    output::protect(study.documents(), &study.report)?;
     output::prepare(&study.report)?;
     let inputs = Inputs::load(&study.recipe, study.profile.as_deref(), study.job.dir.as_deref(), Dialect::Kernmux)?;
     let locals: Vec<_> = flags.local.iter().map(|sizes| sizes.0.clone()).collect();
     let macros: Vec<_> = flags.define.iter().map(|(name, values)| (&**name, values.split(',').collect())).collect();
     let variants = Variant::combinations(&locals, &macros)?;
-    let base = Options { local_size_run: flags.run.clone(), ..study.job.options() };
+    let base = Options { local_size_run: flags.run.clone(), no_validation: true, ..study.job.options() };
     let settings = compare::settings(study, Settings { time_limit: TIME_PER_VARIANT, ..Settings::default() });
     let timeout = study.job.timeout.or(Some(TIMEOUT));
 

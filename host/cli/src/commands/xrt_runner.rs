@@ -27,6 +27,7 @@ pub fn execute(flags: &XrtRunner) -> Result<Exit> {
         Some(4) | None => {}
         Some(_) => console::set_default_level(LevelFilter::Error),
     }
+    output::protect([&flags.recipe, &flags.profile, &flags.script].into_iter().flatten(), &flags.report)?;
     output::prepare(&flags.report)?;
     let options = Options {
         device: flags.device.clone(),
@@ -40,9 +41,8 @@ pub fn execute(flags: &XrtRunner) -> Result<Exit> {
     if let Some(script) = &flags.script {
         let threads = if flags.threads == 0 { DEFAULT_THREADS } else { flags.threads };
         let queue_limit = if flags.queue_limit == 0 { threads } else { flags.queue_limit };
-        let (root, report, timeout) = (&*flags.dir, flags.report.as_ref(), flags.timeout);
-        return ScriptRun { script, root, options: &options, threads, queue_limit, shard: None, report, timeout }
-            .execute();
+        let (root, shard, report, timeout) = (&*flags.dir, flags.shard, flags.report.as_ref(), flags.timeout);
+        return ScriptRun { script, root, options: &options, threads, queue_limit, shard, report, timeout }.execute();
     }
     let recipe = flags.recipe.as_deref().expect("the parser demands a recipe or a script");
     supervised(flags.timeout, |link| {

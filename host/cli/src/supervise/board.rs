@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Seek, Write};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use kernmux_runner::{Activity, RunLabel};
@@ -20,14 +20,41 @@ pub const JOBS: usize = 2;
 #[repr(C)]
 pub struct Board {
     pub activities: [Activity; JOBS],
-    /// Set by a worker that waits for its turn, and cleared by the supervisor to let it go on.
-    pub waiting: AtomicBool,
+    /// A futex. A worker that waits for its turn sets it to 1, and the supervisor clears it to let that go on.
+    waiting: AtomicU32,
     pub has_fault_address: AtomicBool,
     pub fault_address: AtomicUsize,
     clock_started_ns: AtomicU64,
 }
 
 impl Board {
+    pub fn is_waiting(&self) -> bool {
+        self.waiting.load(Ordering::Acquire) != 0
+    }
+
+    /// Calls `announce`, and sleeps until [`release`](Self::release), so as not to disturb the jobs being timed.
+    pub fn wait(&self, announce: impl FnOnce()) {
+        self.waiting.store(1, Ordering::Release);
+        announce();
+        while self.is_waiting() {
+            self.futex(libc::FUTEX_WAIT);
+        }
+    }
+
+    pub fn release(&self) {
+        self.restart_clock();
+        self.waiting.store(0, Ordering::Release);
+        self.futex(libc::FUTEX_WAKE);
+    }
+
+    /// Sleeps while `waiting` is 1, or wakes 1 sleeper.
+    fn futex(&self, operation: libc::c_int) {
+        // SAFETY: the word lives as long as `self`, and a null timeout means none.
+        unsafe {
+            libc::syscall(libc::SYS_futex, self.waiting.as_ptr(), operation, 1, std::ptr::null::<libc::timespec>())
+        };
+    }
+
     pub fn restart_clock(&self) {
         self.clock_started_ns.store(monotonic_ns(), Ordering::Relaxed);
     }

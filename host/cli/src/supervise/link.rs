@@ -1,7 +1,5 @@
 //! A worker's side of supervision.
 
-use std::sync::atomic::Ordering;
-
 use kernmux_runner::{Activity, RunLabel};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::getppid;
@@ -46,10 +44,8 @@ impl Link {
 
     /// Blocks until the supervisor releases this worker. The wait does not count against the time limit.
     pub fn wait_for_turn(self) {
-        self.board.waiting.store(true, Ordering::Release);
-        let _ = kill(getppid(), Signal::SIGCHLD);
-        while self.board.waiting.load(Ordering::Acquire) {
-            std::thread::sleep(std::time::Duration::from_millis(2));
-        }
+        self.board.wait(|| {
+            let _ = kill(getppid(), Signal::SIGCHLD);
+        });
     }
 }

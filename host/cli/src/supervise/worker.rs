@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use kernmux_runner::{Error, ErrorKind, Result};
@@ -74,17 +73,16 @@ impl Worker {
 
     /// `None` while the worker waits for its turn.
     pub fn time_left(&self, limit: Duration) -> Option<Duration> {
-        (!self.board.waiting.load(Ordering::Acquire)).then(|| limit.saturating_sub(self.board.elapsed()))
+        (!self.board.is_waiting()).then(|| limit.saturating_sub(self.board.elapsed()))
     }
 
     /// True once, when the worker has begun to wait for its turn.
     pub fn began_waiting(&mut self) -> bool {
-        self.board.waiting.load(Ordering::Acquire) && !std::mem::replace(&mut self.seen_waiting, true)
+        self.board.is_waiting() && !std::mem::replace(&mut self.seen_waiting, true)
     }
 
     pub fn release(&self) {
-        self.board.restart_clock();
-        self.board.waiting.store(false, Ordering::Release);
+        self.board.release();
     }
 
     pub fn resume(&self) {

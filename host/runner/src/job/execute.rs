@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::tally::Tally;
+use super::timeline::Chore;
 use super::{Job, clock};
 use crate::Result;
 use crate::document::{Iteration, Mode};
@@ -39,7 +40,7 @@ impl Job {
         let elapsed_ns = clock::now() - start;
         self.engine.rest();
         if execution.validate && !execution.each.validate {
-            self.validator.check(&self.engine, &execution.name, iterations - 1)?;
+            self.check(&execution.name, iterations - 1)?;
         }
 
         let legacy = self.engine.plan.legacy;
@@ -119,7 +120,9 @@ impl Job {
                 self.engine.instances[0].rebind()?;
             }
             if each.init {
-                self.engine.refill()?;
+                let start = clock::now();
+                let bytes = self.engine.refill()?;
+                self.probe.timeline.host_worked(Chore::Refill, bytes, start);
             }
             self.validator.note(1, each.init, 1);
             let start = clock::now();
@@ -129,9 +132,16 @@ impl Job {
             self.engine.rest();
             std::thread::sleep(if each.wait { pause } else { pause.saturating_sub(Duration::from_nanos(end - start)) });
             if each.validate {
-                self.validator.check(&self.engine, name, if phase.tally.is_some() { iteration } else { 0 })?;
+                self.check(name, if phase.tally.is_some() { iteration } else { 0 })?;
             }
         }
+        Ok(())
+    }
+
+    fn check(&mut self, execution: &str, iteration: u64) -> Result<()> {
+        let start = clock::now();
+        let bytes = self.validator.check(&self.engine, execution, iteration)?;
+        self.probe.timeline.host_worked(Chore::Check, bytes, start);
         Ok(())
     }
 

@@ -159,7 +159,7 @@ impl Job {
         let dtype = self.engine.element(position);
         self.engine.read(position, |bytes| {
             let header = if npy::is_npy(path) { npy::header(dtype, bytes.len() / dtype.size()) } else { Vec::new() };
-            write_atomically(path, &[&header, bytes])
+            write_atomically(path, |file| file.write_all(&header).and_then(|()| file.write_all(bytes)))
         })
     }
 

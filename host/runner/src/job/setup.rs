@@ -84,6 +84,7 @@ impl Setup {
         observer.planned(&labels);
         let validates = executions.iter().any(Execution::validates);
         if !validates
+            && !options.no_validation
             && plan.executions.iter().any(Execution::validates)
             && contents.iter().any(|own| own.check.is_some())
         {

@@ -19,15 +19,23 @@ enum Track {
     Worker(u32),
 }
 
+/// What the host does with buffers between iterations.
+#[derive(Clone, Copy)]
+pub(super) enum Chore {
+    Refill,
+    Check,
+}
+
 /// Every method does nothing unless events were asked for. Times are the host's.
 pub(super) struct Timeline {
     recording: bool,
     fine: bool,
     span: Option<Range<u64>>,
     epoch: u64,
-    /// Its names start with one for each run, then one for each buffer's move.
+    /// Its names start with one for each run, then one for each buffer's move, then one for each [`Chore`].
     events: Events,
     runs: u32,
+    buffers: u32,
     tracks: HashMap<Track, u32>,
     iteration_name: u32,
 }
@@ -41,12 +49,14 @@ impl Timeline {
             epoch: clock::now(),
             events: Events::default(),
             runs: plan.runs.len() as u32,
+            buffers: plan.buffers.len() as u32,
             tracks: HashMap::new(),
             iteration_name: 0,
         };
         if timeline.recording {
             let moves = plan.buffers.iter().map(|buffer| format!("move {}", buffer.name));
             timeline.events.names.extend(plan.runs.iter().map(|run| run.name.clone()).chain(moves));
+            timeline.events.names.extend(["refill", "read and check"].map(String::from));
             timeline.name_iterations("iteration");
         }
         timeline
@@ -92,6 +102,15 @@ impl Timeline {
         if self.fine {
             let name = self.name(format!("{verb} {buffer}"));
             let event = self.event(EventKind::Transfer, name, Track::Host, span);
+            self.add(Event { amount: Some(bytes), ..event });
+        }
+    }
+
+    /// A chore that has just ended, unless it touched no bytes.
+    pub fn host_worked(&mut self, chore: Chore, bytes: u64, start: u64) {
+        if self.fine && bytes > 0 {
+            let name = self.runs + self.buffers + chore as u32;
+            let event = self.event(EventKind::Transfer, name, Track::Host, start..clock::now());
             self.add(Event { amount: Some(bytes), ..event });
         }
     }

@@ -53,9 +53,10 @@ impl Validator {
         Ok(())
     }
 
-    /// Checks every binding that has a `validate`. Nothing is in flight.
-    pub fn check(&mut self, engine: &Engine, execution: &str, iteration: u64) -> Result<()> {
+    /// Checks every binding that has a `validate`. Nothing is in flight. Returns how many bytes it compared.
+    pub fn check(&mut self, engine: &Engine, execution: &str, iteration: u64) -> Result<u64> {
         self.catch_up()?;
+        let mut bytes = 0;
         for (position, contents) in engine.contents.iter().enumerate() {
             let Some(check) = contents.check.as_ref().filter(|_| !self.failed[position]) else { continue };
             let name = &engine.plan.buffers[position].name;
@@ -66,8 +67,9 @@ impl Validator {
             self.failed[position] = failure.is_some();
             self.findings.failures.extend(failure);
             self.findings.status = if self.findings.failures.is_empty() { Status::Passed } else { Status::Failed };
+            bytes += check.range.len() as u64;
         }
-        Ok(())
+        Ok(bytes)
     }
 
     pub fn take_findings(&mut self) -> Validation {

@@ -28,6 +28,11 @@ pub fn load<T: DeserializeOwned>(path: &Path, dialect: Dialect) -> Result<(T, Ve
     Ok((value, remarks.into_warnings()))
 }
 
+/// Reads a report back. It may come from a later release, so keys that `T` lacks are passed over in silence.
+pub fn load_report<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    load(path, Dialect::XrtRunner).map(|(report, _)| report)
+}
+
 /// The three kinds of document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DocumentKind {

@@ -34,6 +34,15 @@ impl de::Error for Fault {
         Self { message: message.to_string(), offset: None }
     }
 
+    fn invalid_type(found: de::Unexpected, wanted: &dyn de::Expected) -> Self {
+        match found {
+            de::Unexpected::Seq => Self::custom(format_args!("expected {wanted}, found a list")),
+            de::Unexpected::Map => Self::custom(format_args!("expected {wanted}, found an object")),
+            de::Unexpected::Unit => Self::custom(format_args!("expected {wanted}, found null")),
+            _ => Self::custom(format_args!("expected {wanted}, found {found}")),
+        }
+    }
+
     fn missing_field(key: &'static str) -> Self {
         Self::custom(format_args!("the key `{key}` is missing"))
     }
@@ -106,8 +115,16 @@ impl<'a> Node<'a> {
 
     fn visit_members<'de, V: Visitor<'de>>(self, known: Option<&[&str]>, visitor: V) -> Result<V::Value, Fault> {
         let Value::Object(object) = self.value else { return self.expected("an object") };
+        self.visit_properties(self.keys.select(object, known)?.into_iter(), visitor)
+    }
+
+    fn visit_properties<'de, V: Visitor<'de>>(
+        self,
+        properties: impl Iterator<Item = &'a ObjectProp<'a>>,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
         let entry = |property: &'a ObjectProp| (property.name.as_str(), Node { value: &property.value, ..self });
-        self.here(visitor.visit_map(MapDeserializer::new(self.keys.select(object, known)?.into_iter().map(entry))))
+        self.here(visitor.visit_map(MapDeserializer::new(properties.map(entry))))
     }
 }
 
@@ -154,7 +171,7 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
                 None => self.expected("a number in range"),
             },
             Value::BooleanLit(flag) => visitor.visit_bool(flag.value),
-            Value::Object(_) => self.visit_members(None, visitor),
+            Value::Object(object) => self.visit_properties(object.properties.iter(), visitor),
             Value::Array(_) => self.deserialize_seq(visitor),
             Value::NullKeyword(_) => visitor.visit_unit(),
         })

@@ -22,7 +22,7 @@ const LOCAL_ELEMENTS: u64 = 256;
 /// Writes `recipe.json`, `profile.json` and their schemas to `folder`, with a copy of the program and its headers if
 /// that lies elsewhere. Returns the paths. If one of them holds something else already, nothing is written.
 pub fn init(kernel_file: &Path, folder: &Path, options: &Options) -> Result<Vec<PathBuf>> {
-    let file = KernelFile::open(kernel_file, options)?;
+    let file = KernelFile::open(kernel_file, None, options)?;
     let mut contents = BTreeMap::new();
     let inside = folder.canonicalize().ok().zip(kernel_file.canonicalize().ok());
     let program = match inside.and_then(|(folder, file)| Some(file.strip_prefix(folder).ok()?.to_owned())) {
@@ -52,7 +52,7 @@ pub fn init(kernel_file: &Path, folder: &Path, options: &Options) -> Result<Vec<
         let parent = path.parent().unwrap_or(folder);
         std::fs::create_dir_all(parent)
             .map_err(|error| Error::input(format!("cannot make {}: {error}", parent.display())))?;
-        write_atomically(&path, &[&bytes]).map(|()| path)
+        write_atomically(&path, |file| file.write_all(&bytes)).map(|()| path)
     };
     contents.into_iter().map(write).collect()
 }

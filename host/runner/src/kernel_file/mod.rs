@@ -20,6 +20,8 @@ use crate::{Artifacts, Documents, Error, Options, Result, json, spelling, split_
 pub struct KernelJob {
     /// The source file, or a `.kmx`.
     pub file: PathBuf,
+    /// The folder of the files that compile options name. By default, that of `file`.
+    pub folder: Option<PathBuf>,
     /// The kernel, if the file has several.
     pub kernel: Option<String>,
     /// The number of work-items, in 1 to 3 dimensions.
@@ -43,7 +45,7 @@ impl KernelJob {
     /// The equivalent documents, in which each buffer has its parameter's name. This compiles the file, for its
     /// signatures, and runs nothing.
     pub fn documents(&self, options: &Options) -> Result<(Documents, Artifacts)> {
-        let file = KernelFile::open(&self.file, options)?;
+        let file = KernelFile::open(&self.file, self.folder.as_deref(), options)?;
         let shown = self.file.display().to_string();
         let signature = file.kernel(self.kernel.as_deref()).map_err(|error| error.about(&shown))?;
         let mut given = arguments::Given::new(signature, file.artifacts.clone());
@@ -87,9 +89,9 @@ struct KernelFile {
 }
 
 impl KernelFile {
-    fn open(path: &Path, options: &Options) -> Result<Self> {
+    fn open(path: &Path, folder: Option<&Path>, options: &Options) -> Result<Self> {
         let name = path.display().to_string();
-        let artifacts = Artifacts::folder(path.parent().unwrap_or(path)).with_file(&name, path);
+        let artifacts = Artifacts::folder(folder.or(path.parent()).unwrap_or(path)).with_file(&name, path);
         let source = programs::read(&artifacts, &name)?;
         let signatures = if source.format == KMX_FORMAT {
             let kmx = Kmx::from_bytes(&source.bytes).map_err(|error| Error::from(error).about(&name))?;

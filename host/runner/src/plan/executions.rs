@@ -90,6 +90,8 @@ impl Plan {
         }
         for execution in &mut chosen {
             execution.poll &= !options.no_poll;
+            execution.validate &= !options.no_validation;
+            execution.each.validate &= !options.no_validation;
             let overridden = options.dialect == Dialect::XrtRunner || execution.mode != Mode::Validate;
             if let Some(count) = options.iterations.filter(|_| overridden) {
                 execution.iterations = iterations(count)?;

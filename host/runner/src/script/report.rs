@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Script, Shard};
 use crate::report::{REPORT_VERSION, System};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, json};
 
 /// What each job of a script gave. Every job that was due is in `jobs` or in `errors`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,10 +88,9 @@ impl ScriptReport {
     }
 
     fn read(file: &Path) -> Result<Self> {
-        let bytes = std::fs::read(file).map_err(|error| Error::input(error.to_string()));
-        let unreadable = |error| Error::input(format!("not the report of a script: {error}"));
-        let report = bytes.and_then(|bytes| serde_json::from_slice(&bytes).map_err(unreadable));
-        report.map_err(|error| error.about(file.display()))
+        // As plain JSON first, in which a job's id is never a free key and a null is kept.
+        serde_json::from_value(json::load_report(file)?)
+            .map_err(|error| Error::input(format!("not the report of a script: {error}")).about(file.display()))
     }
 
     fn merge(parts: Vec<(&Path, Self)>, partial: bool) -> Result<Self> {

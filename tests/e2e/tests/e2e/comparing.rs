@@ -1,15 +1,17 @@
 //! `kernmux compare` and `kernmux sweep`. No test depends on a difference in time under a factor of ten.
 
-use kernmux_e2e::job::recipe;
+use kernmux_e2e::job::{launch, recipe, with, zeros};
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, json, trials};
 
-use crate::samples::{CHURN, churn, churn_runs, column, ramp};
+use crate::samples::{CHURN, churn, churn_runs, column, edit, ramp};
 
 pub fn trials() -> Vec<Trial> {
     trials![
         twins_agree_and_align,
         more_work_is_slower_in_the_right_layer_and_site,
         the_offered_override_aligns_the_builds,
+        spans_follow_uneven_work,
+        a_reference_device_is_not_opened,
         different_outputs_exit_1,
         a_build_that_fails_is_named,
         a_sweep_ranks_variants_and_survives_bad_ones,
@@ -52,6 +54,24 @@ fn the_offered_override_aligns_the_builds(sandbox: &Sandbox) {
     sandbox.write_json("rules.json", &json!([report["divergence"]["override"]]));
     let flags = "--b-options -DROUNDS=1001 --options -foverride-marker-count-file=rules.json";
     assert_eq!(compare(sandbox, flags).succeeds().json()["markers_aligned"], true);
+}
+
+/// Nearly all markers are in the first eighth of the work-groups, so every span of equal work lies there.
+fn spans_follow_uneven_work(sandbox: &Sandbox) {
+    let source = CHURN.replace("ROUNDS * weight", "(get_group_id(0) < 8 ? ROUNDS * weight : 0)");
+    let run = with(launch("churn", &[2048], &[json!("out"), json!("mask"), json!(40)]), json!({"local": [32]}));
+    sandbox.job(&source, &[run], &[zeros("out", "u32", 2048), zeros("mask", "u32", 1)], &[]);
+    let times = column(&compare(sandbox, "").succeeds().json()["spans"], "a_ns");
+    assert!(10 * times[5].as_u64().unwrap() > times[0].as_u64().unwrap(), "{times}");
+}
+
+fn a_reference_device_is_not_opened(sandbox: &Sandbox) {
+    ramp(sandbox);
+    edit(sandbox, "profile.json", |profile| {
+        profile["bindings"][0]["validate"] = json!({"device": "abacus"});
+        profile["execution"] = json!({"validate": true});
+    });
+    assert_eq!(compare(sandbox, "--level graph").succeeds().stderr, "");
 }
 
 fn different_outputs_exit_1(sandbox: &Sandbox) {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, json, needs, trials};
 
-use crate::samples::{churn, column};
+use crate::samples::{churn, column, tick};
 
 const LAYERS: [(&str, u32); 2] = [("light", 1), ("heavy", 20)];
 
@@ -13,6 +13,8 @@ pub fn trials() -> Vec<Trial> {
         the_layer_level_times_each_run,
         a_trace_follows_the_formats_rules,
         a_marker_span_narrows_the_trace,
+        refills_and_checks_are_transfers,
+        no_output_replaces_a_document_or_another_output,
         a_baseline_names_the_layer_that_regressed,
         a_file_that_is_no_baseline_is_refused,
     ];
@@ -64,12 +66,31 @@ fn a_marker_span_narrows_the_trace(sandbox: &Sandbox) {
     let slices = slices(sandbox, &["--marker-span", &format!("0:{}", 1024 * 1003)]);
     let named = |name: &str| slices.iter().any(|slice| slice["name"] == name);
     assert!(named("light") && !named("heavy"));
-    sandbox.run(&["--marker-span", "0:9"]).exits(2).says("--trace");
+    sandbox.run(&["--marker-span", "0:9"]).succeeds().says("--trace");
+    sandbox.run(&["--marker-span", "9000000000:", "--trace", "trace.json"]).succeeds().says("no work lies");
+}
+
+fn refills_and_checks_are_transfers(sandbox: &Sandbox) {
+    let binding = json!({"init": {"values": [0]}, "reinit": true, "validate": {"values": [1]}});
+    tick(sandbox, binding, &[json!({"iterations": 3, "iteration": {"init": true, "validate": true}})]);
+    let slices = slices(sandbox, &["--level", "event"]);
+    let count = |name: &str| slices.iter().filter(|slice| slice["name"] == name && slice["args"]["bytes"] == 4).count();
+    assert_eq!(["fill ticks", "refill", "read and check"].map(count), [1, 2, 3]);
+}
+
+fn no_output_replaces_a_document_or_another_output(sandbox: &Sandbox) {
+    tick(sandbox, json!({}), &[]);
+    sandbox.run(&["--report", "./profile.json"]).exits(2).says("one of this command's inputs");
+    sandbox.line("--recipe recipe.json -p profile.json -r recipe.json").exits(1).says("one of this command's inputs");
+    sandbox.run(&["--report", "out.json", "--trace", "./out.json"]).exits(2).says("two outputs");
+    sandbox.run(&["--report", "/dev/null", "--trace", "/dev/null"]).succeeds();
 }
 
 fn a_baseline_names_the_layer_that_regressed(sandbox: &Sandbox) {
     churn(sandbox, &[("steady", 1), ("changed", 1)]);
-    sandbox.run(&["--level", "layer", "--report", "old.json"]).succeeds();
+    // As PowerShell saves what a command prints.
+    let text = format!("\u{feff}{}", sandbox.report(&["--level", "layer"]));
+    sandbox.write("old.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     sandbox.run(&["--baseline", "old.json", "--max-regression", "900"]).succeeds().prints("changed");
     churn(sandbox, &[("steady", 1), ("changed", 200)]);
     let outcome = sandbox.run(&["--baseline", "old.json", "--max-regression", "900", "--iterations", "5"]).exits(1);

@@ -129,8 +129,11 @@ fn shards_cover_each_job_once_and_merge(sandbox: &Sandbox) {
         sandbox.line(&format!("run --script script.json --shard {index}/4 --report {index}.json")).exits(code);
     }
     sandbox.line("run --script script.json --shard 4/4").exits(2);
+    assert_eq!(keys(&sandbox.line("--script script.json --shard 2/4 --report").succeeds().json()["jobs"]), ["c"]);
     let merged = sandbox.line("merge 3.json 2.json 1.json 0.json").exits(1).says("`b`").json();
     assert_eq!(keys(&merged["jobs"]), ["a", "b", "c"]);
+    let shard: Value = serde_json::from_slice(&std::fs::read(sandbox.path("0.json")).unwrap()).unwrap();
+    assert_eq!(merged["jobs"]["a"], shard["jobs"]["a"]);
     sandbox.line("merge 0.json 2.json 3.json").exits(2).says("[1]");
     sandbox.line("merge 0.json 2.json 3.json --partial -o merged.json").succeeds();
     assert_eq!(sandbox.take_json("merged.json")["missing_shards"], json!([1]));

@@ -60,14 +60,14 @@ impl Engine {
         Ok(())
     }
 
-    /// Refills the bindings that have `reinit`, unless they have not been used yet.
-    pub fn refill(&mut self) -> Result<()> {
-        if !std::mem::replace(&mut self.fresh, true) {
-            self.turn += 1;
-            let due = |&position: &usize| self.contents[position].reinit && self.contents[position].has_init();
-            (0..self.contents.len()).filter(due).try_for_each(|position| self.fill(0, position))?;
+    /// Refills the bindings that have `reinit`, unless they have not been used yet. Returns how many bytes that was.
+    pub fn refill(&mut self) -> Result<u64> {
+        if std::mem::replace(&mut self.fresh, true) {
+            return Ok(0);
         }
-        Ok(())
+        self.turn += 1;
+        let due = self.contents.iter().enumerate().filter(|(_, contents)| contents.reinit && contents.has_init());
+        due.map(|(position, contents)| self.fill(0, position).map(|()| contents.size.unwrap_or(0))).sum()
     }
 
     /// Gives every buffer its first contents again.
