@@ -35,7 +35,8 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
         content(&mut out).and_then(|()| out.flush())
     };
     let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) || path.starts_with("/dev") || path.starts_with("/proc") {
+    let is_special = path.starts_with("/proc") || (path.starts_with("/dev") && !path.starts_with("/dev/shm"));
+    if is_special || old.as_ref().is_some_and(|old| !old.is_file()) {
         // A pipe or a device cannot be replaced, only written to.
         return write(&mut File::create(path)?);
     }

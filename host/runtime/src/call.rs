@@ -43,14 +43,19 @@ fn failure(status: Status, message: &[u8]) -> Error {
     }
 }
 
-/// Gives `call` a sink, and reads what is written there as JSON. Nothing at all stands for the default.
+/// Gives `call` a sink, and reads what is written there as JSON.
 pub(crate) fn receive<T: DeserializeOwned + Default>(call: impl FnOnce(Sink) -> Result<()>) -> Result<T> {
     let mut json = Vec::new();
     call(Sink::into_vec(&mut json))?;
+    decode(&json)
+}
+
+/// Reads a plugin's JSON. Nothing at all stands for the default.
+pub(crate) fn decode<T: DeserializeOwned + Default>(json: &[u8]) -> Result<T> {
     if json.is_empty() {
         return Ok(T::default());
     }
-    serde_json::from_slice(&json).map_err(|cause| error!(Failed, "the plugin answered with bad JSON: {cause}"))
+    serde_json::from_slice(json).map_err(|cause| error!(Failed, "the plugin answered with bad JSON: {cause}"))
 }
 
 /// `value` as JSON. Only a path that is not UTF-8 fails.

@@ -107,7 +107,8 @@ typedef struct KernmuxSink {
     void (*write)(void *context, struct KernmuxBytes bytes);
 } KernmuxSink;
 
-// An object of the backend's: a device, buffer, image, executable, kernel or command list. Null is no object.
+// An object of the backend's: a device, buffer, image, executable, kernel or command list.
+// Null is no object, except that a device with no state may use it.
 typedef void *KernmuxHandle;
 
 // Where a buffer lives.

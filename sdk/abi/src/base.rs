@@ -94,7 +94,8 @@ impl Sink {
     }
 }
 
-/// An object of the backend's: a device, buffer, image, executable, kernel or command list. Null is no object.
+/// An object of the backend's: a device, buffer, image, executable, kernel or command list.
+/// Null is no object, except that a device with no state may use it.
 pub type Handle = *mut c_void;
 
 /// A timeout that never passes.

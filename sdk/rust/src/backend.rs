@@ -130,7 +130,8 @@ pub trait Commands<D: Device>: Send + 'static {
     /// Runs the commands and waits for them. Override it where that can be done more cheaply.
     fn run(&mut self, device: &D) -> Result<()> {
         self.submit(device)?;
-        self.wait(device, None).map(drop)
+        while !self.wait(device, None)? {}
+        Ok(())
     }
 
     /// Replaces all arguments of the launch at `index`. If this is unsupported, the host makes a new list.

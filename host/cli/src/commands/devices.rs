@@ -52,7 +52,16 @@ impl Listing {
 
     fn json(&self) -> Value {
         let device = |(backend, index, info): (&str, usize, &DeviceInfo)| json!({"backend": backend, "index": index, "name": info.name, "info": info});
-        let compiler = |info: &CompilerInfo| json!({"target": info.target, "cross": self.is_cross(info), "description": info.description});
+        let compiler = |info: &CompilerInfo| {
+            json!({
+                "target": info.target,
+                "cross": self.is_cross(info),
+                "description": info.description,
+                "vectorizable": info.vectorizable,
+                "dma_optimizable": info.dma_optimizable,
+                "scalable_vectors": info.scalable_vectors,
+            })
+        };
         let plugin = |Found { name, path, probe }: &Found| {
             let loaded = probe.as_ref().ok();
             json!({

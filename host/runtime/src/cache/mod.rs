@@ -7,6 +7,7 @@ mod headers;
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -101,8 +102,10 @@ impl Cache {
         let shard = self.shard(key);
         fs::create_dir_all(&shard)?;
         trim(&shard, room)?;
-        // No fsync: the checksum catches what a power cut leaves behind.
-        let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(&shard)?;
+        // The umask decides who may read, as for any file. No fsync: the checksum catches what a power cut leaves.
+        let permissions = fs::Permissions::from_mode(0o666);
+        let mut file =
+            tempfile::Builder::new().prefix(TEMPORARY_PREFIX).permissions(permissions).tempfile_in(&shard)?;
         file.write_all(content)?;
         file.write_all(key.checksum(content).as_bytes())?;
         file.persist(self.path(key))?;

@@ -75,6 +75,14 @@ fn trimming_removes_abandoned_writes_and_spares_other_files() {
 }
 
 #[test]
+fn entries_are_as_readable_as_any_new_file() {
+    let (folder, cache) = scratch(1 << 20);
+    cache.put(&key(1), b"shared");
+    let plain = File::create(folder.path().join("plain")).unwrap();
+    assert_eq!(fs::metadata(cache.path(&key(1))).unwrap().permissions(), plain.metadata().unwrap().permissions());
+}
+
+#[test]
 fn unwritable_folder_is_only_a_miss() {
     let (_folder, cache) = scratch(1 << 20);
     fs::write(cache.folder(), "a file where the folder should be").unwrap();

@@ -124,23 +124,22 @@ impl Plan {
 
     fn run_steps(&mut self) -> Result<()> {
         for step in &mut self.steps {
-            let (index, span) = match step {
-                Step::Backend(list) => {
-                    list.run()?;
-                    continue;
-                }
-                Step::Host(index, span) => (*index, span),
-            };
-            let command = &self.commands[index];
-            if let Command::Callback(_) = command {
+            if matches!(step, Step::Host(index, _) if matches!(self.commands[*index], Command::Callback(_))) {
                 // The callback may use the buffers, and a fault in it is not the last launch's.
                 self.usage.leave();
                 self.options.progress.inspect(|cell| cell.store(0, Ordering::Relaxed));
+            } else {
+                // Only now, so that a last callback may hand the buffers to another thread.
+                self.device.hazards().enter(&self.usage)?;
             }
-            let start_ns = self.options.list.timed.then(host_clock);
-            command.run_on_host()?;
-            *span = start_ns.map(|start_ns| Span { start_ns, end_ns: host_clock() });
-            self.device.hazards().enter(&self.usage)?;
+            match step {
+                Step::Backend(list) => list.run()?,
+                Step::Host(index, span) => {
+                    let start_ns = self.options.list.timed.then(host_clock);
+                    self.commands[*index].run_on_host()?;
+                    *span = start_ns.map(|start_ns| Span { start_ns, end_ns: host_clock() });
+                }
+            }
         }
         Ok(())
     }

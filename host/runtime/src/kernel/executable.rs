@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use kernmux_abi::json::{ExecutableInfo, ExecutableOptions, KernelInfo};
-use kernmux_abi::{Bytes, Handle};
+use kernmux_abi::{Bytes, Handle, Sink};
 
 use super::Kernel;
-use crate::call::{REQUIRED, Raw, encode, receive};
+use crate::call::{REQUIRED, Raw, decode, encode, receive};
 use crate::error::{ensure, error, listed};
 use crate::{Device, Result};
 
@@ -101,12 +101,15 @@ impl Loaded {
         let create = device.table().create_kernel.expect(REQUIRED);
         let parent = executable.map_or(std::ptr::null_mut(), Executable::raw);
         let (name, code) = (Bytes::new(name.as_bytes()), Bytes::new(control_code));
-        let mut raw = Raw::NULL;
+        let (mut raw, mut json) = (Raw::NULL, Vec::new());
+        let info = Sink::into_vec(&mut json);
         // SAFETY: the executable is live or null, and the rest outlives the call.
-        let info = receive(|info| {
-            device.call(|device, error| unsafe { create(device, parent, name, code, &mut raw.0, info, error) })
-        })?;
-        Ok(Self { raw, info, _executable: executable.cloned(), device: device.clone() })
+        device.call(|device, error| unsafe { create(device, parent, name, code, &mut raw.0, info, error) })?;
+        // Owned before its description is read, so that a bad one does not leave the kernel behind.
+        let mut loaded =
+            Self { raw, info: KernelInfo::default(), _executable: executable.cloned(), device: device.clone() };
+        loaded.info = decode(&json)?;
+        Ok(loaded)
     }
 }
 

@@ -93,7 +93,7 @@ impl Kernel {
     pub fn max_sub_groups(&self) -> Result<u64> {
         let info = self.info()?;
         let width = self.widest_sub_group(&info)?;
-        let required = self.required_local_size().map(|local| local.iter().product());
+        let required = self.required_local_size().map(|local| local.into_iter().fold(1, u64::saturating_mul));
         let items = required.or(info.work_group_size).or(self.device().info().limits.work_group_size);
         Ok(items.unwrap_or(width).div_ceil(width))
     }

@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use crate::error::ensure;
+use crate::error::{ensure, error};
 use crate::{Result, lock};
 
 /// Where a buffer's bytes lie, as far as aliasing and alignment go.
@@ -105,13 +105,14 @@ impl Hazards {
         let mut tables = lock(&self.tables);
         let clash = tables.open.iter().any(|(other, other_writes)| (writes || *other_writes) && other.overlaps(&place));
         ensure!(!clash, Busy, "those bytes are mapped already; unmap them first");
-        tables.open.push((place, writes));
         self.open_count.fetch_add(1, Ordering::SeqCst);
-        let in_use = tables.users.iter().any(|usage| usage.in_flight.load(Ordering::SeqCst) && usage.reaches(&place));
-        drop(tables);
-        let access = Access { hazards: self, entry: (place, writes) };
-        ensure!(!in_use, Busy, "commands in flight use those bytes; wait for them first");
-        Ok(access)
+        // A refused access never enters the table, where it would stop the very commands that it lost to.
+        if tables.users.iter().any(|usage| usage.in_flight.load(Ordering::SeqCst) && usage.reaches(&place)) {
+            self.open_count.fetch_sub(1, Ordering::SeqCst);
+            return Err(error!(Busy, "commands in flight use those bytes; wait for them first"));
+        }
+        tables.open.push((place, writes));
+        Ok(Access { hazards: self, entry: (place, writes) })
     }
 }
 

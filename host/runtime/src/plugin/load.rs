@@ -1,7 +1,6 @@
 //! Opens a plugin, and checks its tables. A library is never unloaded.
 
 use std::error::Error as _;
-use std::io::Read;
 use std::path::Path;
 
 use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
@@ -62,7 +61,7 @@ pub(super) unsafe fn open(candidate: &Candidate, codegen: &Path) -> Result<Table
 }
 
 unsafe fn symbols(path: &Path) -> Result<(EntryFn, Option<LayoutFn>)> {
-    check_architecture(path)?;
+    super::elf::check(path)?;
     // SAFETY: the caller trusts the library. `RTLD_NOW` reports an undefined symbol now, and not in mid-job.
     let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }.map_err(|failure| {
         let cause = failure.source().map_or(failure.to_string(), ToString::to_string);
@@ -76,28 +75,6 @@ unsafe fn symbols(path: &Path) -> Result<(EntryFn, Option<LayoutFn>)> {
             entry.map_err(|_| error!(Unavailable, "not a kernmux plugin: it does not export {ENTRY_SYMBOL}"))?;
         Ok((*entry, library.get::<LayoutFn>(LAYOUT_SYMBOL).ok().map(|layouts| *layouts)))
     }
-}
-
-/// The dynamic loader calls a library for another processor "no such file".
-fn check_architecture(path: &Path) -> Result<()> {
-    let mut header = [0; 20];
-    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header)).map_err(|cause| {
-        match cause.kind() {
-            std::io::ErrorKind::UnexpectedEof => error!(Unavailable, "not a shared library: it is too short"),
-            _ => error!(Unavailable, "cannot be read: {cause}"),
-        }
-    })?;
-    let built_for = match (header.starts_with(b"\x7fELF"), u16::from_le_bytes([header[18], header[19]])) {
-        (true, 3) => "x86",
-        (true, 40) => "arm",
-        (true, 62) => "x86_64",
-        (true, 183) => "aarch64",
-        (true, 243) => "riscv64",
-        _ => return Ok(()),
-    };
-    let ours = std::env::consts::ARCH;
-    ensure!(built_for == ours, Unavailable, "it is built for {built_for}, and this machine is {ours}");
-    Ok(())
 }
 
 struct Layouts(Option<LayoutFn>);
@@ -168,7 +145,7 @@ fn check_entries(tables: &Tables) -> Result<()> {
 }
 
 fn host_table(codegen: &Path) -> Result<&'static HostV1> {
-    let info = encode(&HostInfo { version: env!("CARGO_PKG_VERSION").to_owned(), codegen: codegen.to_owned() })?;
+    let info = encode(&HostInfo { codegen: codegen.to_owned() })?;
     let log_level = log::max_level() as u32;
     Ok(Box::leak(Box::new(HostV1 { abi_version: ABI_VERSION, log_level, log, info: Bytes::new(info.leak()) })))
 }

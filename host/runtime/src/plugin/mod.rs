@@ -1,5 +1,6 @@
 //! Plugins: finding them, opening them, and asking what they offer.
 
+mod elf;
 mod load;
 mod registry;
 mod search;

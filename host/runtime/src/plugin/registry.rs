@@ -91,7 +91,7 @@ impl Registry {
     pub(crate) fn likely_plugin(&self, name: &str) -> Option<Plugin> {
         self.0.slots.iter().find_map(|slot| {
             let asked_for = slot.candidate.seems_to_be(name);
-            if !asked_for && slot.candidate.declares_name() {
+            if !asked_for && slot.candidate.declares_another_name(name) {
                 return None;
             }
             let opened = self.open(slot, asked_for).inspect_err(|cause| {

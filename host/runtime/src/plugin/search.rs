@@ -85,10 +85,11 @@ impl Candidate {
         self.presumed_name().replace('_', "-") == name.replace('_', "-")
     }
 
-    /// Whether it follows the `libkernmux_NAME.so` convention, so that it need not be opened to learn its name.
-    pub(super) fn declares_name(&self) -> bool {
+    /// Whether it is a `libkernmux_NAME.so` that is named for another plugin. `libkernmux_cpu_old.so` may be `cpu`.
+    pub(super) fn declares_another_name(&self, name: &str) -> bool {
         let file_name = self.path().and_then(Path::file_name);
         file_name.is_none_or(|name| name.as_encoded_bytes().starts_with(b"libkernmux_"))
+            && !self.presumed_name().contains(&name.replace('_', "-"))
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use crate::error::error;
 use crate::{Result, lock};
 
 /// The end of one dispatch.
@@ -43,7 +44,8 @@ impl Fence {
 type Waiter = Box<dyn FnOnce(Result<()>) + Send>;
 
 /// Holds dispatches back, on any device, until it is signalled. It then stays so until it is reset, which a dispatch
-/// that is to signal it does first. If that dispatch fails, those that wait fail too, and do not run.
+/// that is to signal it does first. If that dispatch fails, those that wait fail too, and do not run. So do
+/// they if its last clone is dropped.
 #[derive(Clone, Default)]
 pub struct Semaphore(Arc<Mutex<State>>);
 
@@ -51,6 +53,14 @@ pub struct Semaphore(Arc<Mutex<State>>);
 struct State {
     outcome: Option<Result<()>>,
     waiters: Vec<Waiter>,
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        for waiter in self.waiters.drain(..) {
+            waiter(Err(error!(Failed, "a semaphore that the dispatch waits for was dropped, and never signalled")));
+        }
+    }
 }
 
 impl Semaphore {

@@ -7,4 +7,5 @@ mod failures;
 mod kmx;
 mod mock;
 mod registry;
+mod threads;
 mod variants;

@@ -33,9 +33,9 @@ fn candidates_are_sorted_files_and_then_linked_plugins() {
 
 #[test]
 fn job_tries_only_files_that_could_be_its_plugin() {
-    let (_folder, registry) = behind(&["libkernmux_gpu.so", "libunnamed.so"], b"junk");
+    let (_folder, registry) = behind(&["libkernmux_gpu.so", "libkernmux_mock_old.so", "libunnamed.so"], b"junk");
     assert_eq!(registry.device("mock").unwrap().plugin().path(), None);
-    assert_eq!(SCREENED.take(), ["unnamed"]);
+    assert_eq!(SCREENED.take(), ["mock-old", "unnamed"]);
 }
 
 #[test]

@@ -11,8 +11,6 @@ use super::Signature;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HostInfo {
-    /// The host's release.
-    pub version: String,
     /// Where `kernmux-codegen` is, or should be.
     pub codegen: PathBuf,
 }

@@ -1,6 +1,7 @@
 //! What a kernel takes.
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::StringDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// A kernel's name, parameters and demands.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +28,7 @@ pub struct Parameter {
     /// Its type as written, such as `float4*` or `image2d_t`.
     pub type_name: String,
     /// The number type of a value, or of what a pointer points at. `None` for a struct, `void`, or if unknown.
+    #[serde(deserialize_with = "scalar_if_known")]
     pub scalar: Option<Scalar>,
     /// How many of `scalar` make a vector; `None` for a plain number.
     pub lanes: Option<u32>,
@@ -38,6 +40,12 @@ pub struct Parameter {
     pub read_only: bool,
     /// The kernel only writes this image.
     pub write_only: bool,
+}
+
+/// A newer plugin may name a number type that this side lacks.
+fn scalar_if_known<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Scalar>, D::Error> {
+    let name = Option::<String>::deserialize(json)?;
+    Ok(name.and_then(|name| Scalar::deserialize(StringDeserializer::<D::Error>::new(name)).ok()))
 }
 
 /// The sorts of argument.
