@@ -1,4 +1,4 @@
-//! Keeps `include/kernmux.h` in step with the crate. `KERNMUX_BLESS=1` rewrites it.
+//! Keeps `include/kernmux.h` in step with the crate. `make generate` rewrites it.
 
 use std::path::Path;
 
@@ -50,7 +50,7 @@ fn header_matches_the_crate() {
         std::fs::write(&path, &generated).unwrap();
     }
     let current = std::fs::read_to_string(&path).unwrap();
-    assert!(current == generated, "{} is stale; run `KERNMUX_BLESS=1 cargo test -p kernmux-abi`", path.display());
+    assert!(current == generated, "{} is stale; run `make generate`", path.display());
 }
 
 #[test]

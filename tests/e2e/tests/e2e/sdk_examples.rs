@@ -1,6 +1,6 @@
 //! The SDK's examples, built outside the workspace and dropped into a plugin folder, as a vendor would.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kernmux_e2e::{Outcome, Sandbox, Trial, install, job, json, trials};
 
@@ -18,9 +18,23 @@ fn read(path: PathBuf) -> String {
     std::fs::read_to_string(path).unwrap()
 }
 
-/// Builds a copy of an example crate, into the sandbox's plugin path.
-fn add_rust_plugin(sandbox: &Sandbox, folder: &str, name: &str) {
-    let sdk = install::checkout().join("sdk/rust");
+/// A copy of the checkout's SDK as a later release would have it: the ABI's crate has a higher minor version.
+fn later_sdk(sandbox: &Sandbox) -> PathBuf {
+    let workspace = read(install::checkout().join("Cargo.toml"));
+    let lines = workspace.lines().map(|line| if line.starts_with("members") { "members = ['sdk/rust']" } else { line });
+    sandbox.write("later/Cargo.toml", lines.collect::<Vec<_>>().join("\n"));
+    std::fs::create_dir(sandbox.path("later/sdk")).unwrap();
+    let crates = ["sdk/abi", "sdk/rust"].map(|folder| install::checkout().join(folder));
+    Outcome::of(sandbox.command("cp").arg("-r").args(crates).arg("later/sdk")).succeeds();
+    let manifest = read(sandbox.path("later/sdk/abi/Cargo.toml"));
+    assert!(manifest.contains("\nversion = \"1."));
+    sandbox.write("later/sdk/abi/Cargo.toml", manifest.replace("\nversion = \"1.", "\nversion = \"1.9"));
+    sandbox.path("later")
+}
+
+/// Builds a copy of an example crate on the SDK under `root`, into the sandbox's plugin path.
+fn add_rust_plugin(sandbox: &Sandbox, root: &Path, folder: &str, name: &str) {
+    let sdk = root.join("sdk/rust");
     let manifest = read(example(folder).join("Cargo.toml")).replace("../../rust", sdk.to_str().unwrap());
     let manifest = sandbox.write("crate/Cargo.toml", manifest);
     sandbox.write("crate/src/lib.rs", read(example(folder).join("src/lib.rs")));
@@ -60,15 +74,16 @@ fn the_c_backend_runs_a_profile(sandbox: &Sandbox) {
 }
 
 fn the_rust_backend_runs_a_profile(sandbox: &Sandbox) {
-    add_rust_plugin(sandbox, "rust-backend", "cipher");
+    add_rust_plugin(sandbox, install::checkout(), "rust-backend", "cipher");
     runs_and_conforms(sandbox, "rust-backend", "cipher", "rot13.cipher");
     sandbox.write("rot13.cipher", "#cipher\nrot13 a b");
     sandbox.run(&[]).exits(1);
 }
 
 fn the_cross_compiler_gets_opencl_c(sandbox: &Sandbox) {
-    add_rust_plugin(sandbox, "cross-compiler", "dsp");
+    add_rust_plugin(sandbox, &later_sdk(sandbox), "cross-compiler", "dsp");
     let listing = sandbox.line("devices --json").succeeds().json();
+    assert_eq!(listing["plugins"][0]["layout_checked"], true, "{}", listing["plugins"][0]);
     let dsp = listing["compilers"].as_array().unwrap().iter().find(|compiler| compiler["target"] == "dsp:v2");
     assert_eq!(dsp.map(|compiler| &compiler["cross"]), Some(&json!(true)));
 

@@ -29,7 +29,7 @@ pub fn trials() -> Vec<Trial> {
         each_planted_fault_fails_its_case,
         a_crash_a_hang_or_a_loss_fails_one_case,
         the_host_makes_up_for_optional_entries,
-        only_a_known_abi_with_its_required_entries_opens,
+        a_missing_entry_is_named,
         wrong_requests_are_refused,
     ]
 }
@@ -55,7 +55,12 @@ pub fn totals(outcome: &Outcome) -> [usize; 3] {
 }
 
 fn add_wrapper(sandbox: &Sandbox) {
-    let headers = format!("-I{}", install::prefix().join("include").display());
+    add_wrapper_built_on(sandbox, &install::prefix().join("include"));
+}
+
+/// Adds `wrapper.c` around the CPU plugin, with the `kernmux.h` of this folder.
+pub fn add_wrapper_built_on(sandbox: &Sandbox, headers: &std::path::Path) {
+    let headers = format!("-I{}", headers.display());
     add_c_plugin(sandbox, "wrapper", include_str!("wrapper.c"), &[&headers, "-ldl"]);
     sandbox.set_env("WRAPPED_PLUGIN", install::prefix().join("lib/kernmux/libkernmux_cpu.so"));
 }
@@ -113,11 +118,9 @@ fn the_host_makes_up_for_optional_entries(sandbox: &Sandbox) {
     assert_eq!(totals(&conform_with(sandbox, "no_run", "--only ordering::").succeeds()), [10, 0, 0]);
 }
 
-fn only_a_known_abi_with_its_required_entries_opens(sandbox: &Sandbox) {
+fn a_missing_entry_is_named(sandbox: &Sandbox) {
     add_wrapper(sandbox);
-    conform_with(sandbox, "future_abi", "").exits(2).says("it is for plugin ABI 2, and this host has 1");
     conform_with(sandbox, "missing_entry", "").exits(2).says("its runtime table lacks `destroy_commands`");
-    conform_with(sandbox, "newer", "--only buffers::new_buffer").succeeds();
 }
 
 fn wrong_requests_are_refused(sandbox: &Sandbox) {

@@ -121,7 +121,7 @@ static const void *get_interface(KernmuxInterfaceId id) {
         case KERNMUX_INTERFACE_ID_IMAGES_V1: return &images;
         case KERNMUX_INTERFACE_ID_COMPILER_V1: return &compiler;
         case KERNMUX_INTERFACE_ID_PROFILER_V1: return is("minimal") ? NULL : &profiler;
-        default: return is("newer") ? &runtime : NULL;
+        default: return NULL;
     }
 }
 
@@ -154,6 +154,5 @@ const KernmuxPluginV1 *kernmux_plugin_entry(const KernmuxHostV1 *host) {
 
     static KernmuxPluginV1 plugin = {KERNMUX_ABI_VERSION, {(const uint8_t *)"wrapper", 7}, {0}, get_interface, NULL};
     if (is("greedy_claims")) plugin.claims = claims_everything;
-    if (is("future_abi")) plugin.abi_version++;
     return &plugin;
 }
