@@ -1,4 +1,4 @@
-# make demo | test | install [PREFIX=DIR] | dist | lint | e2e [ARGS=FILTER]
+# make demo | test | install [PREFIX=DIR] | dist | lint | e2e [ARGS=FILTER] | races | fuzz | generate | freeze
 
 PREFIX ?= $(HOME)/.local
 PROFILE ?= release
@@ -18,7 +18,7 @@ PYTHON_FILES = $(shell git ls-files '*.py')
 
 export PATH := $(PATH):$(PYTHON_TOOLS)/bin
 
-.PHONY: demo build install dist test e2e lint
+.PHONY: demo build install stage dist test e2e lint races fuzz generate freeze
 
 demo:
 	@$(MAKE) --no-print-directory install PLUGINS=cpu PREFIX="$(TARGET)/demo"
@@ -39,7 +39,8 @@ install: build
 	@install -m 644 "$(BUILT)/libmli_prof.so" "$(ROOT)/lib"
 	@for header in $(HEADERS); do install -m 644 $$header "$(ROOT)/include" || exit; done
 	@install -d "$(SHARE)/man/man1" "$(SHARE)/bash-completion/completions" "$(SHARE)/zsh/site-functions" \
-		"$(SHARE)/fish/vendor_completions.d"
+		"$(SHARE)/fish/vendor_completions.d" "$(SHARE)/kernmux/schemas"
+	@install -m 644 docs/schemas/*.json "$(SHARE)/kernmux/schemas"
 	@"$(BUILT)/kernmux" man > "$(SHARE)/man/man1/kernmux.1"
 	@"$(BUILT)/kernmux" completions bash > "$(SHARE)/bash-completion/completions/kernmux"
 	@"$(BUILT)/kernmux" completions zsh > "$(SHARE)/zsh/site-functions/_kernmux"
@@ -57,19 +58,39 @@ test:
 	@scripts/setup build test
 	@scripts/setup-python "$(PYTHON_TOOLS)"
 	@tests/xrt/setup "$(TARGET)/xrt-rig" || echo "no XRT rig: its tests will be reported as ignored"
-	@$(MAKE) --no-print-directory install PREFIX="$(TARGET)/stage"
+	@$(MAKE) --no-print-directory stage
 	KERNMUX_TEST_PREFIX="$(TARGET)/stage" KERNMUX_TEST_PACKAGING=1 $(CARGO) test $(CARGO_FLAGS) --workspace --no-fail-fast
 
 # Only the end-to-end tests, on an unoptimised install.
 e2e:
 	PLUGINS="$(PLUGINS)" $(CARGO) test -p kernmux-e2e -- $(ARGS)
 
+stage:
+	@$(MAKE) --no-print-directory install PREFIX="$(TARGET)/stage"
+
+races:
+	tests/races
+
+fuzz: stage
+	KERNMUX="$(TARGET)/stage/bin/kernmux" tests/fuzz/run $(ARGS)
+
+# Rewrites the files that are generated from types: the C header and the schemas.
+generate:
+	KERNMUX_BLESS=1 $(CARGO) test --workspace --test header
+	KERNMUX_BLESS=1 $(CARGO) test --workspace --test e2e -- published_schemas
+
+# Records what this version promises, for later ones to keep: see tests/released/README.md.
+freeze: generate
+	$(CARGO) test --workspace --test released -- --ignored
+	KERNMUX_FREEZE=1 $(CARGO) test --workspace --test e2e -- compatibility::freeze
+
 lint:
 	@scripts/setup build test
 	@scripts/setup-python "$(PYTHON_TOOLS)"
 	$(CARGO) fmt --all --check
+	rustfmt --check --edition 2024 sdk/examples/*/src/lib.rs
 	$(CARGO) check $(CARGO_FLAGS) -p kernmux --no-default-features
-	$(CARGO) clippy $(CARGO_FLAGS) --workspace --all-targets -- -D warnings
+	$(CARGO) clippy $(CARGO_FLAGS) --workspace --all-targets --features kernmux-fuzz/targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" $(CARGO) doc $(CARGO_FLAGS) --workspace --no-deps --lib
 	$(if $(PYTHON_FILES),"$(PYTHON_TOOLS)/bin/ruff" check $(PYTHON_FILES))
 	$(if $(PYTHON_FILES),"$(PYTHON_TOOLS)/bin/mypy" --ignore-missing-imports --explicit-package-bases $(PYTHON_FILES))

@@ -8,7 +8,8 @@ use kernmux_e2e::{Outcome, Sandbox, Trial, install, needs, trials};
 use crate::samples::ramp;
 
 pub fn trials() -> Vec<Trial> {
-    let mut all = trials![only_the_kernel_compiler_links_llvm, an_install_can_be_moved];
+    let mut all =
+        trials![only_the_kernel_compiler_links_llvm, an_install_can_be_moved, a_missing_tool_names_its_package];
     // These build the whole product again, so only `make test` asks for them.
     all.extend(needs::variable("KERNMUX_TEST_PACKAGING").gate(trials![the_release_archive_runs, cargo_install_runs]));
     all
@@ -22,13 +23,23 @@ fn only_the_kernel_compiler_links_llvm(sandbox: &Sandbox) {
     }
 }
 
-/// Compiles and runs a job with the install in `prefix`, and returns its listing.
-fn run_with(sandbox: &Sandbox, prefix: &Path) -> Outcome {
+fn a_missing_tool_names_its_package(sandbox: &Sandbox) {
     ramp(sandbox);
+    for (variable, package) in [("KERNMUX_CLANG", "clang-22"), ("KERNMUX_LLD", "lld-22")] {
+        let mut command = sandbox.command(install::kernmux());
+        Outcome::of(command.args(["run", "recipe.json", "profile.json"]).env(variable, "/absent"))
+            .exits(2)
+            .says(package);
+    }
+}
+
+/// Runs a copy of the demo with the install in `prefix`, and returns its listing.
+fn run_with(sandbox: &Sandbox, prefix: &Path) -> Outcome {
+    Outcome::of(sandbox.command("cp").arg("-r").arg(install::checkout().join("docs/examples/saxpy")).arg("."))
+        .succeeds();
     let kernmux =
         |line: &str| Outcome::of(sandbox.command(prefix.join("bin/kernmux")).args(line.split(' '))).succeeds();
-    kernmux("run recipe.json profile.json --save out=out.bin");
-    assert_eq!(sandbox.take("out.bin")[12], 10);
+    kernmux("run saxpy/recipe.json saxpy/profile.json --iterations 2").prints("Validation passed on cpu");
     kernmux("devices")
 }
 

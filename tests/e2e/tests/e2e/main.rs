@@ -3,6 +3,7 @@
 mod builds;
 mod commands;
 mod comparing;
+mod compatibility;
 mod compiling;
 mod conformance;
 mod cuda;
@@ -13,9 +14,12 @@ mod install;
 mod language;
 mod level_zero;
 mod library;
+mod manual;
 mod markers;
+mod mishaps;
 mod mli_prof;
 mod opencl;
+mod plugins;
 mod portable;
 mod profiles;
 mod profiling;
@@ -32,6 +36,7 @@ fn main() -> std::process::ExitCode {
         builds::trials(),
         commands::trials(),
         comparing::trials(),
+        compatibility::trials(),
         compiling::trials(),
         conformance::trials(),
         cuda::trials(),
@@ -42,9 +47,12 @@ fn main() -> std::process::ExitCode {
         language::trials(),
         level_zero::trials(),
         library::trials(),
+        manual::trials(),
         markers::trials(),
+        mishaps::trials(),
         mli_prof::trials(),
         opencl::trials(),
+        plugins::trials(),
         profiles::trials(),
         profiling::trials(),
         scripts::trials(),

@@ -1,0 +1,164 @@
+//! The manual's commands run, its documents are valid, its links lead somewhere, and its schemas are current.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use kernmux_e2e::{Outcome, Sandbox, Trial, Value, install, json, trial, trials};
+use kernmux_runner::runtime::json as abi;
+
+/// A line of a code block that starts with one of these is run. `install` and `sdk_examples` run `make` and `cargo`.
+const PROGRAMS: &[&str] = &["kernmux", "cc", "mkdir", "export"];
+
+/// A command that holds one of these needs hardware, a reader's own files or a quiet machine. Only its flags must hold.
+const MAY_FAIL: &[&str] = &[
+    "device cuda",
+    "device level-zero",
+    "device xrt",
+    "device opencl:",
+    "--dir artifacts",
+    "-fspec-constant",
+    "--max-regression",
+];
+
+pub fn trials() -> Vec<Trial> {
+    let mut all = trials![
+        documents_in_the_text_are_valid,
+        the_porting_guide_has_real_keys,
+        links_lead_to_files,
+        published_schemas_are_current
+    ];
+    for page in pages().into_iter().filter(|page| !commands(&read(page)).is_empty()) {
+        let name = format!("manual::commands_of::{}", page.strip_prefix(install::checkout()).unwrap().display());
+        all.push(trial(name, move |sandbox| run_commands(sandbox, &page)));
+    }
+    all
+}
+
+fn pages() -> Vec<PathBuf> {
+    let entries = |folder| fs::read_dir(install::checkout().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let files = ["", "docs", "docs/backends"].into_iter().flat_map(entries);
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "md")).collect()
+}
+
+fn read(page: &Path) -> String {
+    fs::read_to_string(page).unwrap()
+}
+
+/// The text of each block that is fenced as `language`.
+fn fenced<'a>(page: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
+    page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+fn commands(page: &str) -> Vec<String> {
+    let page = page.replace("\\\n", " ");
+    let indented = page.lines().filter_map(|line| line.strip_prefix("    "));
+    let lines = indented.chain(fenced(&page, "sh").flat_map(str::lines)).map(|line| line.trim_start_matches("$ "));
+    let is_command = |line: &&str| {
+        line.split(' ').find(|word| !word.contains('=')).is_some_and(|program| PROGRAMS.contains(&program))
+    };
+    lines.filter(is_command).map(str::to_owned).collect()
+}
+
+/// The root of the checkout, and the files that stand for a reader's own.
+fn furnish(sandbox: &Sandbox) {
+    let examples = install::checkout().join("docs/examples");
+    for folder in ["docs", "sdk"] {
+        Outcome::of(sandbox.command("cp").arg("-rs").arg(install::checkout().join(folder)).arg(".")).succeeds();
+    }
+    for file in ["image/recipe.json", "image/profile.json", "image/halve.cl", "saxpy/saxpy.cl"] {
+        sandbox.write(file.split_once('/').unwrap().1, read(&examples.join(file)));
+    }
+    for kernel in ["kernel.cl", "blur.cl"] {
+        sandbox.write(kernel, read(&examples.join("saxpy/saxpy.cl")));
+    }
+    let job = |id| json!({"id": id, "recipe": "recipe.json", "profile": "profile.json"});
+    sandbox.write_json("script.json", &json!({"jobs": [job("a"), job("b")]}));
+    sandbox.write("program.c", include_str!("mli_prof/client.c"));
+    sandbox.set_env("PREFIX", install::prefix());
+    crate::opencl::use_pocl(sandbox);
+}
+
+fn run_commands(sandbox: &Sandbox, page: &Path) {
+    furnish(sandbox);
+    let mut script = "set -ex; PATH=$PREFIX/bin:$PATH\n".to_owned();
+    for command in commands(&read(page)) {
+        script += &match MAY_FAIL.iter().any(|text| command.contains(text)) {
+            true => format!("{{ {command}\n}} 2> said || if grep -e \"try '--help'\" said; then exit 1; fi\n"),
+            false => format!("{{ {command}\n}} || exit\n"),
+        };
+    }
+    Outcome::of(sandbox.command("bash").args(["-c", &script])).succeeds();
+}
+
+fn documents_in_the_text_are_valid(sandbox: &Sandbox) {
+    let mut checked = 0;
+    for text in pages().iter().map(|page| read(page)) {
+        for block in fenced(&text, "json").filter(|block| block.starts_with(['{', '['])) {
+            let document: Value = serde_json::from_str(block).unwrap_or_else(|error| panic!("{error}:\n{block}"));
+            if ["header", "bindings", "jobs"].iter().any(|key| document.get(key).is_some()) {
+                sandbox.write("document.json", block);
+                assert_eq!(sandbox.line("check document.json").succeeds().stderr, "", "{block}");
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked >= 3);
+}
+
+/// Readers ignore unknown keys, so a misspelt one shows only by its absence afterwards.
+fn survives(written: &Value, read: &Value) -> bool {
+    match written {
+        Value::Object(keys) => keys.iter().all(|(key, value)| read.get(key).is_some_and(|kept| survives(value, kept))),
+        Value::Array(items) => items.iter().enumerate().all(|(at, item)| survives(item, &read[at])),
+        _ => written == read,
+    }
+}
+
+fn the_porting_guide_has_real_keys(_: &Sandbox) {
+    let guide = read(&install::checkout().join("docs/porting.md"));
+    for block in fenced(&guide, "json") {
+        macro_rules! read_as {
+            ($($document:ty),*) => { [$(json!(serde_json::from_str::<$document>(block).ok())),*] };
+        }
+        let readings = read_as!(
+            Vec<abi::DeviceInfo>,
+            Vec<abi::CompilerInfo>,
+            abi::KernelInfo,
+            abi::CompileRequest,
+            abi::CompileReport,
+            abi::ListOptions
+        );
+        let written = serde_json::from_str(block).unwrap();
+        assert!(readings.iter().any(|reading| survives(&written, reading)), "no document has these keys:\n{block}");
+    }
+}
+
+fn links_lead_to_files(_: &Sandbox) {
+    for page in pages() {
+        let text = read(&page);
+        let prose: String = text.split('`').step_by(2).collect();
+        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(page.parent().unwrap().join(target).exists(), "{} links to {target}", page.display());
+        }
+    }
+}
+
+fn published_schemas_are_current(sandbox: &Sandbox) {
+    sandbox.write("k.cl", kernmux_e2e::job::RAMP);
+    sandbox.line("init k.cl").succeeds();
+    for kind in ["recipe", "profile", "script"] {
+        let name = format!("{kind}.schema.json");
+        let file = install::checkout().join("docs/schemas").join(&name);
+        let current = sandbox.line(&format!("schema {kind}")).succeeds();
+        if std::env::var_os("KERNMUX_BLESS").is_some() {
+            fs::write(&file, &current.stdout).unwrap();
+        }
+        let published: Value = serde_json::from_str(&read(&file)).unwrap();
+        assert!(published == current.json(), "docs/schemas/{name} is stale; run `make generate`");
+        if kind != "script" {
+            assert!(read(&sandbox.path(&format!("{kind}.json"))).contains(&format!("\"$schema\": \"{name}\"")));
+            assert_eq!(sandbox.take_json(&name), published);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Files in a plugin folder that are broken, or from another release. `supervision` has those that hang.
+
+use std::fs;
+
+use kernmux_e2e::{Outcome, Sandbox, Trial, Value, install, json, trials};
+
+use crate::conformance::add_c_plugin;
+use crate::samples::{column, ramp};
+
+/// A name, what makes `odd.c` that way, and what its row must say.
+const BROKEN_BUILDS: &[(&str, &str, &str)] = &[
+    ("aborting", "-DON_ENTRY=abort()", "SIGABRT"),
+    ("crashing", "-DON_LISTING=raise(SIGSEGV)", "SIGSEGV"),
+    ("declining", "-DON_ENTRY=return NULL", "declined to open"),
+    ("exiting", "-DON_ENTRY=exit(0)", "status 0"),
+    ("future", "-DON_ENTRY=plugin.abi_version = 7", "it is for plugin ABI 7"),
+    ("nameless", "-DON_ENTRY=plugin.name.size = 0", "its name"),
+    ("symbolless", "-Dkernmux_plugin_entry=other", "does not export kernmux_plugin_entry"),
+    ("tableless", "-DON_ENTRY=plugin.get_interface = NULL", "lacks `get_interface`"),
+    ("unlinked", "-DON_LISTING=absent_function()", "undefined symbol: absent_function"),
+];
+
+pub fn trials() -> Vec<Trial> {
+    trials![
+        each_broken_plugin_is_one_failed_row,
+        a_plugin_of_a_later_release_is_understood,
+        a_bad_device_list_is_explained,
+        the_first_plugin_of_a_name_wins,
+    ]
+}
+
+fn add_odd(sandbox: &Sandbox, name: &str, flags: &[&str]) {
+    let headers = format!("-I{}", install::prefix().join("include").display());
+    add_c_plugin(sandbox, name, include_str!("odd.c"), &[&[headers.as_str()], flags].concat());
+}
+
+fn cpu_plugin() -> Vec<u8> {
+    fs::read(install::prefix().join("lib/kernmux/libkernmux_cpu.so")).unwrap()
+}
+
+fn row<'a>(listing: &'a Value, file: &str) -> &'a Value {
+    let rows = listing["plugins"].as_array().unwrap().iter();
+    let rows: Vec<_> = rows.filter(|row| row["path"].as_str().is_some_and(|path| path.ends_with(file))).collect();
+    assert_eq!(rows.len(), 1, "{file}: {listing:#}");
+    rows[0]
+}
+
+/// Fills the plugin folder, and returns each name with what its row must say.
+fn add_broken_plugins(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
+    let file = |name: &str| format!("plugins/libkernmux_{name}.so");
+    BROKEN_BUILDS.iter().for_each(|(name, flag, _)| add_odd(sandbox, name, &[flag]));
+    let mut foreign = fs::read(sandbox.path(&file("future"))).unwrap();
+    foreign[18] = if cfg!(target_arch = "aarch64") { 62 } else { 183 };
+    let contents = [
+        ("empty", &[][..], "too short"),
+        ("junk", &[b'x'; 4096], "invalid ELF header"),
+        ("foreign", &foreign, "it is built for"),
+        ("truncated", &cpu_plugin()[..8192], "truncated"),
+    ];
+    contents.iter().for_each(|(name, bytes, _)| _ = sandbox.write(&file(name), bytes));
+    fs::create_dir(sandbox.path(&file("folder"))).unwrap();
+    std::os::unix::fs::symlink("absent", sandbox.path(&file("dangling"))).unwrap();
+    sandbox.write("panics.rs", "#[no_mangle] extern \"C\" fn kernmux_plugin_entry() { panic!(\"planted\") }");
+    let mut rustc = install::build_command("rustc");
+    Outcome::of(
+        rustc.arg("--crate-type=cdylib").arg(sandbox.path("panics.rs")).arg("-o").arg(sandbox.path(&file("panics"))),
+    )
+    .succeeds();
+    let others = [("folder", "cannot be read"), ("dangling", "cannot be read"), ("panics", "SIGABRT")];
+    let builds = BROKEN_BUILDS.iter().map(|&(name, _, cause)| (name, cause));
+    builds.chain(contents.map(|(name, _, cause)| (name, cause))).chain(others).collect()
+}
+
+fn each_broken_plugin_is_one_failed_row(sandbox: &Sandbox) {
+    let broken = add_broken_plugins(sandbox);
+    let listing = sandbox.line("devices --json").succeeds().json();
+    assert!(column(&listing["devices"], "backend").as_array().unwrap().contains(&json!("cpu")));
+    ramp(sandbox);
+    for (name, cause) in broken {
+        let row = row(&listing, &format!("libkernmux_{name}.so"));
+        assert!(row["error"].as_str().is_some_and(|error| error.contains(cause)), "no {cause:?} in {row}");
+        // A job has to open a file with such a name, to see whether it is the CPU's plugin.
+        let [named, unnamed] = ["libkernmux_", "lib"].map(|start| sandbox.path(&format!("plugins/{start}{name}.so")));
+        fs::rename(named, unnamed).unwrap();
+    }
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 4, 7, 10]);
+}
+
+fn a_plugin_of_a_later_release_is_understood(sandbox: &Sandbox) {
+    add_odd(sandbox, "odd", &[]);
+    assert_eq!(sandbox.line("devices --json").succeeds().json()["devices"][0]["name"], "Odd one");
+    ramp(sandbox);
+    sandbox.run(&["--device", "odd"]).exits(3).says("cannot open odd:0: the plugin failed with status 1000");
+}
+
+fn a_bad_device_list_is_explained(sandbox: &Sandbox) {
+    add_odd(sandbox, "odd", &["-DDEVICES=\"[{\""]);
+    sandbox.line("devices").succeeds().prints("odd: no devices: the plugin answered with bad JSON").prints("cpu:0");
+}
+
+fn the_first_plugin_of_a_name_wins(sandbox: &Sandbox) {
+    add_odd(sandbox, "cpu_next", &["-DON_ENTRY=plugin.name.data = (const uint8_t *)\"cpu\""]);
+    let listing = sandbox.line("devices --json").succeeds().json();
+    let error = &row(&listing, "lib/kernmux/libkernmux_cpu.so")["error"];
+    assert!(error.as_str().is_some_and(|error| error.starts_with("shadowed by") && error.ends_with("cpu_next.so")));
+    ramp(sandbox);
+    sandbox.run(&[]).exits(3).says("status 1000");
+}
