@@ -123,6 +123,19 @@ impl Value {
         self.without_wrap(original.no_signed_wrap(), original.no_unsigned_wrap())
     }
 
+    /// The two conditions that must both have `outcome` for this one to have it, if it is made so.
+    pub fn conjuncts(self, outcome: bool) -> Option<[Value; 2]> {
+        let (second, otherwise) = if outcome { (1, 2) } else { (2, 1) };
+        match self.opcode()? {
+            Opcode::LLVMSelect if self.operand(otherwise) == Value::bool(!outcome) => {
+                Some([self.operand(0), self.operand(second)])
+            }
+            Opcode::LLVMAnd if outcome => Some([self.operand(0), self.operand(1)]),
+            Opcode::LLVMOr if !outcome => Some([self.operand(0), self.operand(1)]),
+            _ => None,
+        }
+    }
+
     /// Makes a load or a store volatile.
     pub fn volatile(self) -> Value {
         ffi!(LLVMSetVolatile(self.0, 1));

@@ -37,18 +37,10 @@ pub fn leave_limit(region: Function, frame: &Frame, dimension: usize, lanes: &Di
 /// A number that `id` is below whenever `condition` has that `outcome`.
 fn limit(build: &Builder, condition: Value, outcome: bool, id: Value, lanes: &Divergence) -> Option<Value> {
     use IntPredicate::*;
-    let both = if outcome { Opcode::LLVMAnd } else { Opcode::LLVMOr };
-    let parts = match condition.opcode()? {
-        Opcode::LLVMICmp => Vec::new(),
-        Opcode::LLVMSelect if condition.operand(if outcome { 2 } else { 1 }) == Value::bool(!outcome) => {
-            vec![condition.operand(0), condition.operand(if outcome { 1 } else { 2 })]
-        }
-        opcode if opcode == both => condition.operands(),
-        _ => return None,
-    };
-    if !parts.is_empty() {
+    if let Some(parts) = condition.conjuncts(outcome) {
         return parts.into_iter().find_map(|part| limit(build, part, outcome, id, lanes));
     }
+    condition.is(Opcode::LLVMICmp).then_some(())?;
     let side = (0..2).find(|&side| is_id(condition.operand(side), id))?;
     let bound = Some(condition.operand(1 - side)).filter(|&bound| lanes.spread(bound) == Spread::Uniform)?;
     let signed = matches!(condition.predicate(), LLVMIntSLT | LLVMIntSLE | LLVMIntSGT | LLVMIntSGE);

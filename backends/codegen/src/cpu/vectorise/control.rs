@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Mask, Vectoriser};
-use crate::cpu::analysis::{Agreement, Level, SINK};
+use crate::cpu::analysis::{Agreement, Level, SINK, Spread};
 use crate::llvm::{Block, Builder, Opcode, Value};
 
 /// A stretch of one level that all lanes of `mask` enter together, and in which they all get to `stop`.
@@ -109,8 +109,30 @@ impl Vectoriser<'_> {
                 self.build.move_to(parted);
                 self.enter_chain(emission, node);
             }
-            _ => self.enter_chain(emission, node),
+            _ => self.end_round(span, node, condition).unwrap_or_else(|| self.enter_chain(emission, node)),
         }
+    }
+
+    /// Emits the test at the end of a loop that lanes leave one by one, if `latch` has that test.
+    fn end_round(&self, span: Span, latch: usize, condition: Value) -> Option<()> {
+        let (flow, stragglers) = (&self.divergence.flow, span.round?.stragglers?);
+        let (header, exit) = (span.level?, flow.exit(span.level?)?);
+        let stays = [[exit, header], [header, exit]].iter().position(|edges| edges == flow.successors(latch))? == 1;
+        let active = self.mask_vector(span.mask);
+        // The lanes that stay will leave later, and overwrite what they are given now.
+        self.cross_edge(latch, exit, Mask::Partial(active));
+        self.cross_edge(latch, header, span.mask);
+        // A limit on the rounds is the same for all lanes, and needs no place in the mask.
+        let parts = condition.conjuncts(stays).filter(|_| condition.block() == flow.blocks[latch]);
+        let uniform = |part: &Value| self.divergence.spread(*part) == Spread::Uniform;
+        let (limit, own) = match parts {
+            Some([limit, own] | [own, limit]) if uniform(&limit) => (Some(self.build.freeze(self.scalar(limit))), own),
+            _ => (None, condition),
+        };
+        let staying = |outcome| if stays { outcome } else { self.build.not(outcome) };
+        self.build.store(self.build.both(active, staying(self.vector(own))), stragglers.lanes);
+        self.build.branch(limit.map_or(Value::bool(true), staying), stragglers.resume, span.after);
+        Some(())
     }
 
     fn branch_together(&self, emission: &mut Emission, from: usize, condition: Value) {
