@@ -1,12 +1,17 @@
 //! Starts and awaits consecutive launches of one context: as one runlist, or one by one.
 
+use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use kernmux_sdk::{Error, Result, Status};
+use kernmux_sdk::{Argument, Error, Result, Status};
 
 use crate::driver::{Failure, Outcome, Runlist, State};
 use crate::launch::Prepared;
+
+/// XRT sends a runlist as chains of this many runs.
+const CHAIN: usize = 24;
 
 /// How to wait.
 #[derive(Clone, Copy)]
@@ -52,16 +57,10 @@ pub struct Batch {
 impl Batch {
     /// Uses a runlist for `threshold` launches or more, unless that is 0.
     pub fn new(all: &mut [Prepared], launches: Range<usize>, threshold: u64) -> Result<Batch> {
-        let mut batch = Batch { launches: launches.clone(), runlist: None, pending: 0 };
-        if (1..=launches.len() as u64).contains(&threshold) {
-            let kernel = all[launches.start].kernel.clone();
-            match Runlist::new(&kernel.executable.context, all[launches].iter_mut().map(|launch| &mut launch.run)) {
-                Ok(runlist) => batch.runlist = Some(runlist),
-                Err(Failure::TooOld(feature)) => log::info!("sending runs one by one: XRT is too old for {feature}"),
-                Err(failure) => return Err(failure.explain(Status::FAILED, "make a runlist")),
-            }
-        }
-        Ok(batch)
+        let own = &mut all[launches.clone()];
+        let runlist = if (1..=own.len() as u64).contains(&threshold) { runlist_of(own)? } else { None };
+        own.iter_mut().try_for_each(|launch| launch.pass(|_| true))?;
+        Ok(Batch { launches, runlist, pending: 0 })
     }
 
     /// After an error, [`wait`](Self::wait) must still collect what did start.
@@ -99,6 +98,30 @@ impl Batch {
             self.pending -= 1;
         }
         true
+    }
+}
+
+/// `None` if this XRT has no runlists.
+///
+/// A chain remembers the buffers that its runs have as they are added, and XRT sorts out the repeats anew at every
+/// submission. So only the first run of a chain to use a buffer gets it now.
+fn runlist_of(launches: &mut [Prepared]) -> Result<Option<Runlist>> {
+    for chain in launches.chunks_mut(CHAIN) {
+        let mut seen = HashSet::new();
+        let mut is_new = |argument: &Argument<_>| match argument {
+            Argument::Buffer(range) => seen.insert(Arc::as_ptr(&range.buffer)),
+            _ => true,
+        };
+        chain.iter_mut().try_for_each(|launch| launch.pass(&mut is_new))?;
+    }
+    let kernel = launches[0].kernel.clone();
+    match Runlist::new(&kernel.executable.context, launches.iter_mut().map(|launch| &mut launch.run)) {
+        Ok(runlist) => Ok(Some(runlist)),
+        Err(Failure::TooOld(feature)) => {
+            log::info!("sending runs one by one: XRT is too old for {feature}");
+            Ok(None)
+        }
+        Err(failure) => Err(failure.explain(Status::FAILED, "make a runlist")),
     }
 }
 

@@ -9,7 +9,7 @@ use crate::driver::{Bo, Failure, Outcome, Run};
 use crate::executable::Kernel;
 use crate::memory::Buffer;
 
-/// A launch that is ready to start.
+/// A launch as a run. It is ready to start once [`pass`](Self::pass) has given XRT all its arguments.
 pub struct Prepared {
     pub run: Run,
     pub kernel: Arc<Kernel>,
@@ -28,9 +28,7 @@ impl Prepared {
         let run = Run::new(&kernel.raw);
         let run = run.map_err(|failure| failure.explain(Status::FAILED, format!("make a run of `{}`", kernel.name)))?;
         let traced = options.trace_script.is_some();
-        let mut prepared =
-            Prepared { run, kernel, traced, progress, label: options.label, arguments: vec![], slices: vec![] };
-        prepared.set_arguments(arguments)?;
+        let mut prepared = Prepared { run, kernel, traced, progress, label: options.label, arguments, slices: vec![] };
         if let Some(script) = options.trace_script {
             prepared.run.set_dtrace(&script).map_err(|failure| {
                 let action = format!("attach {} to {}", script.display(), prepared.name());
@@ -63,13 +61,29 @@ impl Prepared {
         (0..self.arguments.len()).any(|index| is_set(self.arguments.get(index)) && !is_set(arguments.get(index)))
     }
 
+    /// Replaces all its arguments, and passes them.
     pub fn set_arguments(&mut self, arguments: Vec<Argument<Npu>>) -> Result<()> {
+        self.slices = self.send(&arguments, |_| true)?;
+        self.arguments = arguments;
+        Ok(())
+    }
+
+    /// Gives XRT the `chosen` of its arguments.
+    pub fn pass(&mut self, chosen: impl FnMut(&Argument<Npu>) -> bool) -> Result<()> {
+        let arguments = std::mem::take(&mut self.arguments);
+        let slices = self.send(&arguments, chosen);
+        self.arguments = arguments;
+        slices.map(|slices| self.slices.extend(slices))
+    }
+
+    /// Returns the sub-buffers that it made.
+    fn send(&mut self, arguments: &[Argument<Npu>], mut chosen: impl FnMut(&Argument<Npu>) -> bool) -> Result<Vec<Bo>> {
         let given = || arguments.iter().enumerate().filter(|(_, argument)| !matches!(argument, Argument::Unset));
         if let Some((last, _)) = given().next_back() {
             self.kernel.check_argument_index(last)?;
         }
         let mut slices = Vec::new();
-        for (index, argument) in given() {
+        for (index, argument) in given().filter(|(_, argument)| chosen(argument)) {
             let set = match argument {
                 Argument::Buffer(range) => self.set_buffer(index as i32, range, &mut slices),
                 Argument::Value(bytes) => self.run.set_value(index as i32, bytes),
@@ -85,8 +99,7 @@ impl Prepared {
                 failure.explain(Status::INVALID_VALUE, format!("set argument {index} of {}", self.name()))
             })?;
         }
-        (self.arguments, self.slices) = (arguments, slices);
-        Ok(())
+        Ok(slices)
     }
 
     fn set_buffer(&mut self, index: i32, range: &BufferRange<Npu>, slices: &mut Vec<Bo>) -> Outcome<()> {
