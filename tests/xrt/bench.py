@@ -4,7 +4,6 @@
 import argparse
 import json
 import shutil
-import statistics
 import subprocess
 import tempfile
 import time
@@ -101,7 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rig", type=Path, help="the folder that `setup` filled")
     parser.add_argument("kernmux", type=Path, help="an installed, optimised kernmux")
-    parser.add_argument("--rounds", type=int, default=21, help="turns for each runner; the median is shown")
+    parser.add_argument("--rounds", type=int, default=21, help="turns for each runner; the best is shown")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the rows whose name holds this")
     options = parser.parse_args()
     rig, programs = options.rig.absolute(), ["xrt-runner", str(options.kernmux.absolute())]
@@ -116,7 +115,7 @@ def main() -> None:
             write_job(folder, rig / "fixture", row)
             rounds = 1 if row.slow else options.rounds
             turns = [[row.figure(run(rig, program, folder)) for program in programs] for _ in range(rounds)]
-            theirs, ours = map(statistics.median, zip(*turns, strict=True))
+            theirs, ours = map(min, zip(*turns, strict=True))
             print(f"{row.name:30}{row.unit:>5}{theirs:12.3f}{ours:12.3f}{theirs / ours:9.2f}", flush=True)
 
 
