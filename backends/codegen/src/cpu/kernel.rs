@@ -9,8 +9,8 @@ use super::passes::jam::{Jam, Rows};
 use super::passes::specialise::{Item, specialise};
 use super::passes::tallies::{self, Tallies};
 use super::passes::{
-    block_moves, columns, counters, idle_items, interior, local_atomics, merge_accesses, private_memory,
-    reciprocal_roots, rematerialise, tail_guard,
+    block_moves, columns, counters, idle_items, inductions, interior, local_atomics, merge_accesses, merge_exits,
+    private_memory, reciprocal_roots, rematerialise, tail_guard,
 };
 use super::plan::Plan;
 use super::processor::Processor;
@@ -73,6 +73,9 @@ impl<'a> Kernel<'a> {
         // Unrolling a loop can fix the bounds of the one inside it, and with them every index of a private array.
         if function.instructions().iter().any(|instruction| instruction.is(Opcode::LLVMAlloca)) {
             shop.simplify(function, pipelines::ITEM)?;
+        }
+        if shop.optimise && inductions::count_rounds(function) | merge_exits::merge(function) {
+            shop.run(function, pipelines::RESHAPED)?;
         }
         let tallies = if shop.optimise { tallies::privatise(function, &item.frame, shape) } else { Tallies::default() };
         if !tallies.all.is_empty() {

@@ -10,6 +10,9 @@ pub const ITEM: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,s
     loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>,sroa,gvn<no-pre;no-load-pre>,correlated-propagation,\
     instcombine<no-verify-fixpoint>,dse,adce,simplifycfg";
 
+/// After our passes have changed the loops of that program.
+pub const RESHAPED: &str = "simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>),adce";
+
 /// Removes the tests of indices that cannot leave their tally.
 pub const TALLIES: &str = "instcombine<no-verify-fixpoint>,correlated-propagation,instcombine<no-verify-fixpoint>";
 

@@ -172,6 +172,7 @@ impl Operation<'_> {
             LLVMCall => match self.instruction.intrinsic()?.as_str() {
                 "smin" | "smax" => between_ends(first.or(self.forms[1]).stride, true),
                 "umin" | "umax" => between_ends(first.or(self.forms[1]).stride, false),
+                "usub.sat" if self.forms[1].stride == 0 => between_ends(first.stride, false),
                 _ => None,
             },
             _ => None,
