@@ -21,6 +21,9 @@ const SAMPLE_FILES: usize = 40;
 /// finite results are compared.
 const WRONG_SPECIAL_VALUES: [&str; 6] = ["fdiv_4_y_", "_copysign_", "_fmod_", "_lgamma_", "_pow_", "_tgamma_"];
 
+/// These run 34 work-items over buffers of 18 elements, which guard pages catch. They get 18.
+const OVERRUNNING: [&str; 2] = ["v_clz_u16", "v_firstbit_u16"];
+
 pub fn trials() -> Vec<Trial> {
     let folders = [format!("/usr/lib/{}-linux-gnu/piglit", env::consts::ARCH), "/usr/lib64/piglit".to_owned()];
     let Some(root) = folders.into_iter().map(PathBuf::from).find(|folder| folder.is_dir()) else {
@@ -108,7 +111,8 @@ fn write_job(sandbox: &Sandbox, source: &str, kernel: &str, test: &Section, argu
     let sizes = |key| {
         test.get(key).map(|text| Vec::<u64>::from_iter(text.split_whitespace().take(dimensions).flat_map(str::parse)))
     };
-    let mut launch = job::launch(kernel, &sizes("global_size").unwrap_or(vec![1; dimensions]), &parameters);
+    let global = if OVERRUNNING.contains(&kernel) { Some(vec![18]) } else { sizes("global_size") };
+    let mut launch = job::launch(kernel, &global.unwrap_or(vec![1; dimensions]), &parameters);
     for (ours, theirs) in [("local", "local_size"), ("offset", "global_offset")] {
         sizes(theirs).into_iter().for_each(|sizes| launch[ours] = json!(sizes));
     }
