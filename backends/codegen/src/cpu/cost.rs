@@ -72,10 +72,13 @@ impl Estimate<'_> {
     pub fn scalar(&self) -> f64 {
         self.weighted(|number, block| {
             let flow = &self.divergence.flow;
-            let work: f64 =
-                block.instructions().into_iter().map(|instruction| operation_cycles(instruction, self.layout)).sum();
-            if is_simd_loop(block, self.layout) {
-                let accesses = block.instructions().into_iter().filter(|instruction| instruction.address().is_some());
+            let on_lanes = is_simd_loop(block, self.layout);
+            let mut instructions = block.instructions();
+            // The only atomics in such a loop are markers' counters, which LLVM adds up outside it.
+            instructions.retain(|instruction| !(on_lanes && instruction.is_atomic()));
+            let work: f64 = instructions.iter().map(|&instruction| operation_cycles(instruction, self.layout)).sum();
+            if on_lanes {
+                let accesses = instructions.into_iter().filter(|instruction| instruction.address().is_some());
                 let bits = accesses.map(|access| self.layout.bits(access.accessed_type())).max().unwrap_or(32);
                 return work * bits as f64 / self.simd.register_bits.max(bits) as f64;
             }
