@@ -94,7 +94,9 @@ pub fn is_cheap(instruction: Value) -> bool {
         Some(LLVMFDiv | LLVMFRem) => false,
         Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => instruction.operand(1).as_int().is_some_and(|by| by > 0),
         Some(LLVMGetElementPtr | LLVMICmp | LLVMSelect | LLVMFreeze) => true,
-        Some(LLVMCall) => matches!(instruction.intrinsic().as_deref(), Some("smin" | "smax" | "umin" | "umax")),
+        Some(LLVMCall) => {
+            matches!(instruction.intrinsic().as_deref(), Some("smin" | "smax" | "umin" | "umax" | "usub.sat"))
+        }
         _ => instruction.is_cast() || instruction.is_binary(),
     }
 }
