@@ -30,8 +30,8 @@ impl Subject {
     /// # Safety
     /// The kernels in `kernels` are trusted to do what the suite's source says.
     pub unsafe fn new(device: Device, kernels: Option<Source>) -> kernmux_runtime::Result<Self> {
-        // SAFETY: the caller's duty.
         let load = |source: Source| {
+            // SAFETY: the caller's duty.
             unsafe { Program::load(&device, std::slice::from_ref(&source), &BuildOptions::default()) }
                 .map(|program| (source, program))
         };

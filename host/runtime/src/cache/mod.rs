@@ -67,11 +67,6 @@ impl Cache {
         (mebibytes > 0).then(|| Self::new(folder, mebibytes.saturating_mul(1 << 20)))
     }
 
-    /// Where the entries are kept.
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
     pub(crate) fn get(&self, key: &Key) -> Option<Vec<u8>> {
         let mut file = File::open(self.path(key)).ok()?;
         let mut content = Vec::new();

@@ -85,7 +85,7 @@ fn entries_are_as_readable_as_any_new_file() {
 #[test]
 fn unwritable_folder_is_only_a_miss() {
     let (_folder, cache) = scratch(1 << 20);
-    fs::write(cache.folder(), "a file where the folder should be").unwrap();
+    fs::write(&cache.folder, "a file where the folder should be").unwrap();
     cache.put(&key(1), b"lost");
     assert_eq!(cache.get(&key(1)), None);
 }

@@ -126,10 +126,8 @@ impl List {
         let (mut next, position) = (Lowered::with_arguments(launch), self.parts[own].start);
         let (arguments, count) = (next.1.as_ptr(), next.1.len());
         // SAFETY: the list is live and not in flight, and keeps the new arguments if the backend takes them.
-        match self
-            .device
-            .call(|device, error| unsafe { update(device, self.handle.0, position, arguments, count, error) })
-        {
+        let update = |device, error| unsafe { update(device, self.handle.0, position, arguments, count, error) };
+        match self.device.call(update) {
             Err(cause) if cause.kind() == ErrorKind::Unsupported => return Ok(false),
             outcome => outcome?,
         }
@@ -143,8 +141,8 @@ impl List {
     pub(super) fn spans(&mut self) -> Result<impl Iterator<Item = Option<Span>>> {
         let read = self.device.table().read_spans.ok_or_else(|| error!(Unsupported, "no clock"));
         let (out, count) = (self.spans.as_mut_ptr(), self.spans.len());
-        // SAFETY: the list is timed and has run, and there is a span for each of its commands.
         let timed = match read.and_then(|read| {
+            // SAFETY: the list is timed and has run, and there is a span for each of its commands.
             self.device.call(|device, error| unsafe { read(device, self.handle.0, out, count, error) })
         }) {
             Err(cause) if cause.kind() == ErrorKind::Unsupported => false,

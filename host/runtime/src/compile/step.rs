@@ -87,8 +87,8 @@ impl Compiler {
         let inputs: Vec<_> = sources.iter().map(|source| Bytes::new(&source.bytes)).collect();
         let mut output = Vec::new();
         let (request, out) = (Bytes::new(request), Sink::into_vec(&mut output));
-        // SAFETY: the request, the inputs and the sinks outlive the call.
         let report = receive(|report| {
+            // SAFETY: the request, the inputs and the sinks outlive the call.
             call(|error| unsafe { compile(request, inputs.as_ptr(), inputs.len(), out, report, error) })
         })?;
         Ok(Product { output, report })
