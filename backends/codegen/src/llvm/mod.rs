@@ -20,6 +20,7 @@ mod function;
 mod instruction;
 mod metadata;
 mod module;
+mod sum;
 mod target;
 mod types;
 mod value;
@@ -35,6 +36,7 @@ pub use llvm_sys::{
     LLVMLinkage as Linkage, LLVMOpcode as Opcode,
 };
 pub use module::Module;
+pub use sum::Sum;
 pub use target::{Layout, TargetMachine};
 pub use types::Type;
 pub use value::Value;

@@ -1,15 +1,17 @@
 //! Code generation for NVIDIA GPUs.
 //!
 //! Each variant gets an `entry` that fixes what its shape knows and calls the kernel. Once that call is inlined, the
-//! `primitives` become the GPU's own, LLVM optimises, and `counters`, `division` and `atomics` finish the job.
+//! `primitives` become the GPU's own, LLVM optimises, and the other passes finish the job.
 
 mod atomics;
 mod counters;
 mod division;
 mod entry;
 mod grid;
+mod offsets;
 mod overlap;
 mod primitives;
+mod registers;
 mod spaces;
 #[cfg(test)]
 mod tests;
@@ -72,11 +74,18 @@ pub fn compile(
         module.run_passes("default<O3>", Some(&machine))?;
     }
     for (kernel, function) in entries() {
+        if kernel.local_size.is_some() {
+            registers::favour_loads(function);
+        }
+        if options.flush_subnormals {
+            function.add_setting("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+        }
+        offsets::share_addresses(function);
         counters::lower(function, kernel);
         division::approximate(function);
         atomics::lower(function);
     }
-    module.run_passes("function(sroa,early-cse),globaldce", Some(&machine))?;
+    module.run_passes("function(sroa,early-cse,adce),globaldce", Some(&machine))?;
     snapshots.take("optimised", || module.text());
     module.verify()?;
 

@@ -8,7 +8,8 @@ pub const FROM_CAPABILITY: u32 = 90;
 /// Beyond this the gap is a small part of the time, and waiting threads would crowd the GPU.
 pub const MOST_WORK_ITEMS: u64 = 1 << 15;
 
-const PROLOGUE: &str = "\tgriddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;\n";
+/// Every thread waits, so a launch cannot end before any earlier one. Waiting first lets only one stand by at a time.
+const PROLOGUE: &str = "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n";
 
 /// Makes the entry `symbol` of `ptx` wait for its predecessor before anything else.
 pub fn add_wait(ptx: &mut String, symbol: &str) -> Option<()> {

@@ -24,6 +24,11 @@ pub fn lower(module: &Module, entry: Function) {
     }
 }
 
+/// Whether it is a barrier that [`lower`] has made.
+pub fn is_barrier(value: &Value) -> bool {
+    value.intrinsic().is_some_and(|name| name.starts_with("nvvm.barrier"))
+}
+
 /// `vprintf` returns a count, where OpenCL's `printf` returns 0, or -1 for a failure.
 fn print(module: &Module, call: Value) -> Value {
     let (builder, generic) = (Builder::before(call), Type::pointer(0));

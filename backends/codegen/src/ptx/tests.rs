@@ -135,3 +135,50 @@ fn only_a_small_launch_starts_early_and_it_waits_before_it_reads() {
     assert!(large.contains("ld.global.nc") && !large.contains("griddepcontrol"), "{large}");
     assert!(!ptx(source, &shapes).1.contains("griddepcontrol"));
 }
+
+#[test]
+fn the_copies_of_an_unrolled_load_share_one_address() {
+    let source = "kernel void k(global const float *columns, global float *sums) {
+        int column = get_global_id(0);
+        float sum = 0;
+        for (int row = 0; row < 640; row++) sum += columns[row * 1000 + column];
+        sums[column] = sum;
+    }";
+    let text = ptx(source, &[shape([1000, 1, 1], [50, 1, 1], &[OWN_BUFFER, OWN_BUFFER])]).1;
+    let loads = text.lines().filter(|line| line.contains("ld.global"));
+    let registers: Vec<_> = loads.map(|line| line.split(['[', ']', '+']).nth(1).unwrap()).collect();
+    assert!(registers.len() > 4 && registers.iter().all(|register| *register == registers[0]), "{text}");
+}
+
+#[test]
+fn a_loop_of_loads_may_use_more_registers_unless_it_has_a_barrier() {
+    let source = "kernel void k(global const float *in, global float *out) {
+        float sum = 0;
+        for (int i = 0; i < 4096; i += 4) {
+            sum += in[i] * in[i + 5000] + in[i + 10000] * in[i + 15000];
+            WAIT;
+        }
+        out[get_global_id(0)] = sum;
+    }";
+    let shapes = [shape([64, 1, 1], [64, 1, 1], &[OWN_BUFFER, OWN_BUFFER])];
+    let is_freed = |wait| ptx(&source.replace("WAIT", wait), &shapes).1.contains(".minnctapersm 1");
+    assert!(is_freed("") && !is_freed("barrier(CLK_LOCAL_MEM_FENCE)"));
+}
+
+#[test]
+fn a_loop_that_runs_until_it_converges_is_unrolled() {
+    let source = "kernel void k(global float *x) {
+        float guess = 1, target = *x;
+        while (fabs(guess * guess - target) > 1e-3f) guess = (guess + target / guess) * 0.5f;
+        *x = guess;
+    }";
+    let text = ptx(source, &[]).1;
+    assert!(text.matches("div.full").count() >= 8, "{text}");
+}
+
+#[test]
+fn subnormals_are_flushed_only_on_request() {
+    let source = "kernel void k(global float *x) { x[0] = x[1] + x[2]; }";
+    let flushes = |options| try_ptx(source, &[], options).unwrap().1.contains(".ftz.f32");
+    assert!(flushes(&["-cl-denorms-are-zero"]) && !flushes(&[]));
+}

@@ -1,15 +1,18 @@
 //! Unrolls further than LLVM would. A thread needs many loads in flight, neighbouring loads merge into 16-byte ones,
 //! and a private array stays in registers only if every index is a constant.
 
+use super::primitives::is_barrier;
 use crate::llvm::{Block, Function, Opcode, Value};
 
 const COUNT: &str = "llvm.loop.unroll.count";
 const FULL: &str = "llvm.loop.unroll.full";
 /// The instructions that an unrolled body may have.
-const BUDGET: usize = 320;
+const BUDGET: usize = 512;
 const MOST_COPIES: usize = 16;
 /// A loop whose bound is not a constant may be short, and of a different length in each thread of a warp.
 const MOST_COPIES_IF_VARIABLE: usize = 4;
+/// LLVM leaves alone arithmetic that repeats until some result is reached, but an exit not taken costs less than a jump.
+const MOST_COPIES_IF_UNCOUNTED: usize = 8;
 /// Half of a thread's registers.
 const LARGEST_ARRAY_BYTES: u64 = 512;
 
@@ -38,11 +41,15 @@ fn is_in_small_array(address: Value) -> bool {
 
 fn copies(body: Block) -> Option<usize> {
     let instructions = body.instructions();
-    let waits = |value: &Value| value.intrinsic().is_some_and(|name| name.starts_with("nvvm.barrier"));
-    let gains =
+    let loads =
         instructions.iter().any(|value| value.is(Opcode::LLVMLoad) && !value.is_volatile() && !value.is_atomic());
     let test = body.terminator().condition().filter(|test| test.is(Opcode::LLVMICmp));
-    let is_fixed = test.is_some_and(|test| test.operand(1).is_constant());
-    let copies = (BUDGET / instructions.len()).min(if is_fixed { MOST_COPIES } else { MOST_COPIES_IF_VARIABLE });
-    (gains && copies > 1 && !instructions.iter().any(waits)).then(|| 1 << copies.ilog2())
+    let most = match (loads, test) {
+        (true, Some(test)) if test.operand(1).is_constant() => MOST_COPIES,
+        (true, _) => MOST_COPIES_IF_VARIABLE,
+        (false, None) if !instructions.iter().any(|value| value.address().is_some()) => MOST_COPIES_IF_UNCOUNTED,
+        (false, _) => return None,
+    };
+    let copies = (BUDGET / instructions.len()).min(most);
+    (copies > 1 && !instructions.iter().any(is_barrier)).then(|| 1 << copies.ilog2())
 }

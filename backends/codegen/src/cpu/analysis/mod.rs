@@ -6,11 +6,11 @@ mod liveness;
 pub mod pattern;
 mod rounds;
 mod spread;
-mod sum;
 
 pub use divergence::{Agreement, Divergence};
 pub use flow::{CANONICAL_FORM, Flow, Level, SINK};
 pub use liveness::live_into;
 pub use rounds::steps_by_round;
 pub use spread::{Linear, MAX_WIDTH, Rule, Spread, is_cheap, is_pure, spread_of};
-pub use sum::Sum;
+
+pub use crate::llvm::Sum;

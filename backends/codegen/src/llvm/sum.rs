@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::llvm::{Layout, Opcode, Value};
+use super::{Layout, Opcode, Value};
 
 /// How a term narrower than an address is widened.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
