@@ -1,6 +1,7 @@
 //! Compiles CUDA C++ to PTX through NVRTC, where that is installed.
 
-use std::ffi::{CStr, CString, OsString, c_char, c_int};
+use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int};
+use std::path::Path;
 use std::ptr::null;
 
 use kernmux_sdk::json::{CompileReport, CompileRequest, InputInfo};
@@ -15,6 +16,7 @@ const LIBRARIES: [&str; 4] = ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so",
 vendor_api! {
     struct Nvrtc {
         required {
+            fn nvrtcVersion(*mut c_int, *mut c_int) -> c_int;
             fn nvrtcGetErrorString(c_int) -> *const c_char;
             fn nvrtcCreateProgram(
                 *mut Handle, *const c_char, *const c_char, c_int, *const *const c_char, *const *const c_char,
@@ -30,12 +32,25 @@ vendor_api! {
     }
 }
 
+fn load(name: &OsStr) -> Result<Nvrtc> {
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: the user trusts the NVRTC that is installed, and the declarations follow NVIDIA's header.
+    unsafe {
+        let nvrtc = Nvrtc::load(&vendor::open_library(name)?)?;
+        (nvrtc.nvrtcVersion)(&raw mut major, &raw mut minor);
+        // NVRTC asks the loader for this by name alone, which fails in a folder that is not searched.
+        let builtins = Path::new(name).with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}"));
+        if let Err(error) = vendor::open_library(builtins.as_os_str()) {
+            log::debug!("{error}");
+        }
+        Ok(nvrtc)
+    }
+}
+
 fn open() -> Result<&'static Nvrtc> {
     static NVRTC: OnceCell<Nvrtc> = OnceCell::new();
     NVRTC.get_or_try_init(|| {
         let names = std::env::var_os(LIBRARY_VARIABLE).map_or(LIBRARIES.map(OsString::from).into(), |name| vec![name]);
-        // SAFETY: the user trusts the NVRTC that is installed, and the declarations follow NVIDIA's header.
-        let load = |name: &OsString| unsafe { Nvrtc::load(&vendor::open_library(name)?) };
         load(&names[0]).or_else(|first| names[1..].iter().find_map(|name| load(name).ok()).ok_or(first)).map_err(|cause| {
             Error::unavailable(format!(
                 "CUDA C++ needs NVRTC ({cause}). Install the CUDA toolkit, or name the library in {LIBRARY_VARIABLE}"
@@ -100,7 +115,7 @@ impl Drop for Program {
 
 /// NVRTC's options: OpenCL's where it has their like, and any other as it is.
 fn options(request: &CompileRequest, input: &InputInfo, capability: u32) -> Vec<String> {
-    let include = |folder: &std::path::Path| format!("--include-path={}", folder.display());
+    let include = |folder: &Path| format!("--include-path={}", folder.display());
     let base = request.folder.clone().unwrap_or_default();
     let mut options = vec![format!("--gpu-architecture=compute_{capability}")];
     options.extend(input.folder.as_deref().map(include));
