@@ -7,6 +7,8 @@ use kernmux_sdk::{Error, Result};
 use crate::options::{CM_SOURCE, VECTOR_CODEGEN};
 use crate::{Language, check_spirv, option_string};
 
+const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
+
 /// A checked input with the options that apply to it.
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -52,9 +54,26 @@ impl Program {
             options.extend(unit.include_folders.iter().flat_map(|path| ["-I".into(), path.display().to_string()]));
         }
         if language == Language::OpenClC {
-            options.push("-cl-kernel-arg-info".into());
+            options.push(ARGUMENT_INFO.into());
         }
         Ok(Program { name, language, bytes: unit.text, options })
+    }
+
+    /// The same program, built so that the driver does not describe its parameters; `None` if it is so already.
+    pub fn without_argument_info(&self) -> Option<Program> {
+        let options: Vec<_> = self.options.iter().filter(|option| *option != ARGUMENT_INFO).cloned().collect();
+        (options != self.options).then(|| Program { options, ..self.clone() })
+    }
+
+    /// `log` with this program's name and lines for those of a driver that ignores `#line`, as NVIDIA's does.
+    pub fn relocate(&self, log: &str) -> String {
+        let mut lines = self.bytes.split(|&byte| byte == b'\n');
+        let preamble = lines.position(|line| line.starts_with(b"#line 1 ")).map_or(0, |at| at + 1);
+        let relocated = |line: &str| {
+            let (number, rest) = line.strip_prefix("<kernel>:")?.split_once(':')?;
+            Some(format!("{}:{}:{rest}", self.name, number.parse::<usize>().ok()?.checked_sub(preamble)?))
+        };
+        log.split_inclusive('\n').map(|line| relocated(line).unwrap_or_else(|| line.to_owned())).collect()
     }
 
     /// Its options as one string.
@@ -121,6 +140,12 @@ mod tests {
     #[test]
     fn a_specialisation_constant_is_not_silently_dropped() {
         assert!(prepared(format::SPIRV, &module(6), &["-fspec-constant=1=2"]).unwrap_err().message.contains("=1=2"));
+    }
+
+    #[test]
+    fn a_log_counts_lines_as_the_source_does() {
+        let program = prepared(format::OPENCL_C, b"", &["-DA", "-DB"]).unwrap();
+        assert_eq!(program.relocate("<kernel>:10:4: error\nk:2:1: note\n"), "k:7:4: error\nk:2:1: note\n");
     }
 
     #[test]

@@ -71,7 +71,7 @@ fn probe(name: &str) -> String {
         |(size, (ty, extension))| under(extension, format!("__builtin_types_compatible_p({name}, {ty}) ? {size} :"));
     let tests: String = candidates().map(test).collect();
     format!(
-        "\n{pragmas}__kernel __attribute__((reqd_work_group_size((\n{tests}1), 1, 1))) void {PROBE_PREFIX}{name}(void) {{}}\n"
+        "\n{pragmas}__kernel __attribute__((reqd_work_group_size((\n{tests}1), 1, 1))) void {PROBE_PREFIX}{name}(int unused) {{}}\n"
     )
 }
 

@@ -15,6 +15,8 @@ const TARGET_PREFIX: &str = "opencl:";
 /// Variables through which drivers take further options.
 const OPTION_VARIABLES: [&str; 3] =
     ["POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"];
+/// NVIDIA's driver writes PTX that it cannot read when it describes a kernel that has no parameters.
+const NVIDIA_BAD_PTX: &str = "ptxas application ptx input";
 
 pub struct DriverCompiler;
 
@@ -99,8 +101,13 @@ fn translate(
     let make = if source.language.is_source() { Program::from_source } else { Program::from_spirv };
     let program = make(context, &source.bytes)?;
     let outcome = step(&program, &source.option_string()?);
-    let log = program.log().unwrap_or_default();
+    let log = source.relocate(&program.log().unwrap_or_default());
     if let Err(error) = outcome {
+        if log.contains(NVIDIA_BAD_PTX)
+            && let Some(plain) = source.without_argument_info()
+        {
+            return translate(context, &plain, step, report);
+        }
         return Err(explain_log(name, format!("{log}\n{error}").trim()));
     }
     // Some drivers narrate a clean build.

@@ -1,7 +1,5 @@
 // The kernels of the conformance suite that need only OpenCL C 1.2.
 
-kernel void nothing(void) {}
-
 kernel void ramp(global uint *out, uint start, uint step) {
   out[get_global_id(0)] = start + step * (uint)get_global_id(0);
 }

@@ -6,6 +6,7 @@ use kernmux_runtime::{Binary, BuildOptions, Compiler, Kmx, Result, Source};
 #[derive(Clone, Copy)]
 pub(crate) enum Unit {
     Core,
+    NoParameters,
     Images,
     SubGroups,
 }
@@ -14,6 +15,7 @@ impl Unit {
     pub(crate) fn source(self) -> Source {
         match self {
             Self::Core => Source::new("core.cl", include_str!("../kernels/core.cl")),
+            Self::NoParameters => Source::new("no_parameters.cl", include_str!("../kernels/no_parameters.cl")),
             Self::Images => Source::new("images.cl", include_str!("../kernels/images.cl")),
             Self::SubGroups => Source::new("sub_groups.cl", include_str!("../kernels/sub_groups.cl")),
         }
@@ -31,6 +33,7 @@ pub fn precompile(compilers: &[Compiler]) -> Result<Kmx> {
     let mut binaries = Vec::new();
     for compiler in compilers {
         binaries.push(Unit::Core.build(compiler)?);
+        binaries.push(Unit::NoParameters.build(compiler)?);
         for unit in [Unit::Images, Unit::SubGroups] {
             match unit.build(compiler) {
                 Ok(binary) => binaries.push(binary),

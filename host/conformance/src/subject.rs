@@ -19,7 +19,7 @@ const LONG_RUN: Duration = Duration::from_millis(60);
 pub struct Subject {
     pub(crate) device: Device,
     supplied: Option<(Source, Program)>,
-    compiled: [OnceLock<Check<Program>>; 3],
+    compiled: [OnceLock<Check<Program>>; 4],
     long_rounds: OnceLock<Check<u32>>,
 }
 

@@ -4,6 +4,7 @@ use kernmux_runtime::{Launch, WorkRange};
 
 use crate::Subject;
 use crate::check::*;
+use crate::kernels::Unit;
 
 /// Checks every work-item's global, local and group id.
 fn ids_are_right(on: &Subject, global: &[u64], local: &[u64], offset: &[u64]) -> Check {
@@ -49,7 +50,7 @@ cases! {
     /// A kernel with no parameters can be launched.
     fn kernel_without_arguments_runs(on: &Subject) -> Check {
         let data = on.words([1])?;
-        on.run([on.launch("nothing", 1, [])?, on.affine(&data, 3, 0)?])?;
+        on.run([Launch::new(&on.kernel_of(Unit::NoParameters, "nothing")?, WorkRange::ONE, []), on.affine(&data, 3, 0)?])?;
         holds(&data, [3])
     }
 
@@ -146,7 +147,7 @@ cases! {
     /// A work-group over the device's limit is refused when it is recorded.
     fn oversized_work_group_is_refused(on: &Subject) -> Check {
         let items = need_some(on.info().limits.work_group_size, "it states no work-group limit")? + 1;
-        let launch = Launch::new(&on.kernel("nothing")?, WorkRange::new(&[items], &[items], &[])?, []);
+        let launch = Launch::new(&on.kernel_of(Unit::NoParameters, "nothing")?, WorkRange::new(&[items], &[items], &[])?, []);
         invalid(on.device.create_command_buffer().launch(launch))
     }
 }
