@@ -46,6 +46,16 @@ pub fn path(path: impl AsRef<Path>) -> Need {
     Need::new(path.as_ref().exists(), format!("{} is missing", path.as_ref().display()))
 }
 
+/// Whether NVIDIA's driver has a GPU here.
+pub fn has_nvidia_gpu() -> bool {
+    Path::new("/dev/nvidiactl").exists()
+}
+
+/// An NVIDIA GPU.
+pub fn nvidia_gpu() -> Need {
+    Need::new(has_nvidia_gpu(), "there is no NVIDIA GPU")
+}
+
 /// An environment variable that opts in to a test.
 pub fn variable(name: &str) -> Need {
     Need::new(env::var_os(name).is_some(), format!("{name} is not set"))

@@ -9,10 +9,14 @@ pub fn trials() -> Vec<Trial> {
     let mut all = trials![
         conforms,
         nvidias_opencl_conforms,
+        nvidias_opencl_takes_a_kernel_without_parameters,
         the_edges_example_passes,
         an_older_targets_binary_runs_with_no_compiler,
         instances_replay_their_graphs,
+        instances_overlap,
         each_run_of_a_chain_sees_the_last,
+        a_run_waits_for_all_before_it,
+        new_arguments_reach_the_graph,
         large_transfers_arrive_whole,
         a_graph_spans_the_cpu_and_the_gpu,
         a_fault_names_its_run,
@@ -32,12 +36,28 @@ fn conforms(sandbox: &Sandbox) {
     print!("{}", sandbox.line("conform --device cuda").succeeds().prints(" 0 failed").stdout);
 }
 
+/// Containers often have the driver and no file that names it.
+fn use_nvidias_opencl(sandbox: &Sandbox) {
+    sandbox.write("drivers/nvidia.icd", "libnvidia-opencl.so.1\n");
+    sandbox.set_env("OCL_ICD_VENDORS", sandbox.path("drivers"));
+}
+
+fn nvidias_opencl_takes_a_kernel_without_parameters(sandbox: &Sandbox) {
+    use_nvidias_opencl(sandbox);
+    let runs = [launch("idle", &[1], &[]), launch("ramp", &[4], &["out".into()])];
+    sandbox.job(&[job::RAMP, "kernel void idle(void) {}"].concat(), &runs, &[zeros("out", "i32", 4)], &[]);
+    assert_eq!(sandbox.saved::<i32>("out", &["--device", "opencl"]), [1, 4, 7, 10]);
+}
+
 fn nvidias_opencl_conforms(sandbox: &Sandbox) {
+    use_nvidias_opencl(sandbox);
     print!("{}", sandbox.line("conform --device opencl:NVIDIA").succeeds().prints(" 0 failed").stdout);
 }
 
 fn the_edges_example_passes(sandbox: &Sandbox) {
     crate::portable::passes(sandbox, "edges", &ON_GPU);
+    use_nvidias_opencl(sandbox);
+    crate::portable::passes(sandbox, "edges", &["--device", "opencl"]);
 }
 
 fn an_older_targets_binary_runs_with_no_compiler(sandbox: &Sandbox) {
@@ -63,6 +83,18 @@ fn instances_replay_their_graphs(sandbox: &Sandbox) {
     assert_eq!(on_gpu, on_cpu);
 }
 
+/// Each instance waits a while for the others to arrive, which they can only if all are on the GPU at once.
+fn instances_overlap(sandbox: &Sandbox) {
+    let source = "kernel void meet(volatile global int *counts) {
+        atomic_inc(&counts[0]);
+        for (int i = 0; i < 20000000 && counts[0] < 4; i++) {}
+        if (counts[0] == 4) atomic_inc(&counts[1]);
+    }";
+    let execution = json!({"mode": "throughput", "iterations": 1, "depth": 4});
+    sandbox.job(source, &[launch("meet", &[1], &["counts".into()])], &[zeros("counts", "i32", 2)], &[execution]);
+    assert_eq!(sandbox.saved::<i32>("counts", &ON_GPU), [4, 4]);
+}
+
 /// Small launches start early, so each must still see all that other blocks of its predecessor wrote.
 fn each_run_of_a_chain_sees_the_last(sandbox: &Sandbox) {
     let source = "kernel void stir(global const uint *in, global uint *out) {
@@ -75,6 +107,37 @@ fn each_run_of_a_chain_sees_the_last(sandbox: &Sandbox) {
     let bindings = ["a", "b"].map(|name| zeros(name, "u32", 8192));
     sandbox.job(source, &runs, &bindings, &[json!({"mode": "latency", "iterations": 300})]);
     assert!(sandbox.saved::<u32>("a", &ON_GPU) == sandbox.saved::<u32>("a", &[]));
+}
+
+/// The runs between the slow writer and its reader do nothing, and must not let the reader overtake the writer.
+fn a_run_waits_for_all_before_it(sandbox: &Sandbox) {
+    let source = "
+        kernel void slow(global uint *x) {
+            uint value = x[get_global_id(0)];
+            for (int i = 0; i < 20000; i++) value = value * value + i;
+            x[get_global_id(0)] = value + get_global_id(0);
+        }
+        kernel void idle() {}
+        kernel void gather(global const uint *x, global uint *sums) {
+            sums[get_global_id(0)] = 3 * sums[get_global_id(0)] + x[255 - get_global_id(0)];
+        }";
+    let (idle, gather) = (launch("idle", &[1], &[]), launch("gather", &[256], &["x".into(), "sums".into()]));
+    let runs = [gather.clone(), launch("slow", &[256], &["x".into()]), idle.clone(), idle, gather];
+    let bindings = ["x", "sums"].map(|name| zeros(name, "u32", 256));
+    sandbox.job(source, &runs, &bindings, &[json!({"mode": "latency", "iterations": 50})]);
+    let expected = sandbox.saved::<u32>("sums", &[]);
+    for level in ["graph", "layer"] {
+        assert_eq!(sandbox.saved::<u32>("sums", &["--device", "cuda", "--level", level]), expected);
+    }
+}
+
+fn new_arguments_reach_the_graph(sandbox: &Sandbox) {
+    let runs = vec![launch("tick", &[7], &["ticks".into()]); 5];
+    let ticks = with(zeros("ticks", "i32", 1), json!({"rebind": true}));
+    let execution = json!({"mode": "latency", "iterations": 20, "iteration": {"bind": true}});
+    sandbox.job(job::TICK, &runs, &[ticks], &[execution]);
+    assert!(!sandbox.run(&ON_GPU).succeeds().stderr.contains("step by step"));
+    assert_eq!(sandbox.saved::<i32>("ticks", &ON_GPU), sandbox.saved::<i32>("ticks", &[]));
 }
 
 fn large_transfers_arrive_whole(sandbox: &Sandbox) {
@@ -128,10 +191,16 @@ fn a_hang_names_its_run(sandbox: &Sandbox) {
     run_around(sandbox, source, launch("dawdle", &[1], &["ticks".into()]), &["--timeout", "10"]);
 }
 
+/// A buffer beyond the GPU's memory is refused. One that would fill it cannot be had, as the driver needs some.
 fn running_out_of_memory_names_the_buffer(sandbox: &Sandbox) {
-    sandbox.job(job::RAMP, &[launch("ramp", &[4], &["vast".into()])], &[zeros("vast", "i32", 1 << 37)], &[]);
-    let outcome = sandbox.run(&ON_GPU).says("vast").says(&(1_u64 << 39).to_string());
-    assert!([2, 3].contains(&outcome.code));
+    let run_with = |bytes: u64| {
+        let runs = [launch("ramp", &[4], &["vast".into()])];
+        sandbox.job(job::RAMP, &runs, &[json!({"name": "vast", "size": bytes})], &[]);
+        sandbox.run(&ON_GPU).says("`vast`").says(&bytes.to_string())
+    };
+    let refusal = run_with(1 << 39).exits(2).stderr;
+    let limit = refusal.split_whitespace().rev().find_map(|word| word.parse().ok()).expect("it names the limit");
+    run_with(limit).exits(3).says("out of memory");
 }
 
 fn bad_ptx_shows_the_assemblers_log(sandbox: &Sandbox) {

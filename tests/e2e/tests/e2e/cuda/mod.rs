@@ -6,20 +6,20 @@ mod language;
 use kernmux_e2e::needs::{self, Need};
 use kernmux_e2e::{Outcome, Sandbox, Trial, install, job, trial, trials};
 
-const DRIVER_FILE: &str = "/dev/nvidiactl";
-const ON_GPU: [&str; 2] = ["--device", "cuda"];
+/// For results that must be the CPU's to the bit.
+pub const EXACT_ARITHMETIC: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+pub const ON_GPU: [&str; 2] = ["--device", "cuda"];
 
 pub fn trials() -> Vec<Trial> {
-    let has_gpu = std::path::Path::new(DRIVER_FILE).exists();
     let mut all = trials![nvidia_gpus_are_cross_targets, a_gpu_binary_is_refused_on_the_cpu, missing_nvrtc_is_named];
-    all.extend(Need::new(!has_gpu, "an NVIDIA driver is installed").gate(trials![a_missing_driver_is_named]));
+    all.extend(
+        Need::new(!needs::has_nvidia_gpu(), "an NVIDIA driver is installed").gate(trials![a_missing_driver_is_named]),
+    );
     let suites = ["classic", "everyday"]
         .map(|suite| trial(format!("cuda::{suite}_kernels_assemble"), |it| assemble_suite(it, suite)));
     all.extend(needs::program("ptxas").gate(suites.into_iter().chain(trials![every_target_assembles]).collect()));
-    all.extend(
-        Need::new(has_gpu, "there is no NVIDIA GPU")
-            .gate(hardware::trials().into_iter().chain(language::trials()).collect()),
-    );
+    all.extend(needs::variable("KERNMUX_NVRTC").and(needs::program("ptxas")).gate(trials![cuda_cpp_cross_compiles]));
+    all.extend(needs::nvidia_gpu().gate(hardware::trials().into_iter().chain(language::trials()).collect()));
     all
 }
 
@@ -51,6 +51,14 @@ fn every_target_assembles(sandbox: &Sandbox) {
     sandbox.write("ramp.cl", job::RAMP);
     sandbox.line("compile ramp.cl --target spirv -o ramp.spv").succeeds();
     assemble(sandbox, "ramp.spv", "sm_80");
+}
+
+fn cuda_cpp_cross_compiles(sandbox: &Sandbox) {
+    sandbox.write("step.h", "#define STEP 5");
+    sandbox.write("k.cu", "#include \"step.h\"\n__global__ void ramp(int *out) { out[threadIdx.x] = STEP; }");
+    assemble(sandbox, "k.cu", "sm_80");
+    sandbox.write("k.cu", "\n__global__ void ramp(int *out) { *out = unknown; }");
+    sandbox.line("compile k.cu --target cuda:sm_80 -o k.kmx").exits(2).says("k.cu(2)").says("unknown");
 }
 
 fn nvidia_gpus_are_cross_targets(sandbox: &Sandbox) {

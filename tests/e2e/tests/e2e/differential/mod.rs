@@ -10,8 +10,10 @@ mod variant;
 use std::ops::Range;
 
 use generate::Kernel;
-use kernmux_e2e::{Sandbox, Trial, needs, trials};
+use kernmux_e2e::{Sandbox, Trial, needs, trial, trials};
 use variant::{Route, Variant};
+
+use crate::cuda::EXACT_ARITHMETIC;
 
 const SEEDS_VARIABLE: &str = "KERNMUX_FUZZ_SEEDS";
 const BATCH: usize = 20;
@@ -27,6 +29,7 @@ pub fn trials() -> Vec<Trial> {
         the_reducer_keeps_only_what_fails
     ];
     all.extend(oclgrind.gate(trials![the_scalar_path_agrees_with_oclgrind]));
+    all.extend(needs::nvidia_gpu().gate(vec![trial("cuda::random_kernels_agree_with_the_cpu", the_gpu_agrees)]));
     all.extend(needs::variable(SEEDS_VARIABLE).and(oclgrind).gate(trials![long_run]));
     all
 }
@@ -62,6 +65,13 @@ fn every_width_agrees_with_the_scalar_path(sandbox: &Sandbox) {
 fn the_scalar_path_agrees_with_oclgrind(sandbox: &Sandbox) {
     let mut search = Search::new(sandbox);
     search.compare(&kernels(0..36), &[oclgrind()]);
+    search.finish();
+}
+
+fn the_gpu_agrees(sandbox: &Sandbox) {
+    let variants = ["", "-fno-specialize"].map(|more| Variant::new(Route::Gpu, &format!("{EXACT_ARITHMETIC} {more}")));
+    let mut search = Search::new(sandbox);
+    kernels(0..60).chunks(BATCH).for_each(|batch| search.compare(batch, &variants));
     search.finish();
 }
 

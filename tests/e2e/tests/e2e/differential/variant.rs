@@ -23,6 +23,8 @@ pub enum Route {
     Spirv,
     /// On Oclgrind, an interpreter that shares no code with the vectoriser and reports races.
     Oclgrind,
+    /// From source, on an NVIDIA GPU.
+    Gpu,
 }
 
 #[derive(Clone, PartialEq)]
@@ -41,6 +43,7 @@ impl Display for Variant {
             Route::General => "general",
             Route::Spirv => "through SPIR-V",
             Route::Oclgrind => "on Oclgrind",
+            Route::Gpu => "on the GPU",
         };
         write!(f, "{route} `{}`", self.options)
     }
@@ -107,6 +110,10 @@ impl Variant {
             Route::Spirv => {
                 write_job(sandbox, kernels, "k.spv");
                 compile("spirv", "k.spv", "-w")?;
+            }
+            Route::Gpu => {
+                write_job(sandbox, kernels, "k.cl");
+                command.args(crate::cuda::ON_GPU);
             }
             Route::Oclgrind => {
                 write_job(sandbox, kernels, "k.cl");

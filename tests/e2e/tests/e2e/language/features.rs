@@ -13,9 +13,11 @@ pub const TESTS: &[Portable] = portable![
     restrict_does_not_hide_other_work_items,
     large_values_are_copied_and_cleared,
     program_variables_outlast_launches,
-    vectors_may_be_misaligned,
     expressions_have_their_specified_values,
 ];
+
+/// What only the CPU allows, beyond the language.
+pub const CPU_TESTS: &[Portable] = portable![vectors_may_be_misaligned];
 
 fn collectives_follow_work_item_order(sandbox: &Sandbox, processor: &Processor) {
     let source = "kernel void k(global long *out) {

@@ -30,7 +30,10 @@ pub fn trials() -> Vec<Trial> {
         let on_processor = |&(name, body): &Portable| {
             trial(format!("language::{}::{name}", processor.name()), move |sandbox| body(sandbox, processor))
         };
-        let tests = [conversions::TESTS, features::TESTS, idioms::TESTS, maths::TESTS].concat();
+        let mut tests = [conversions::TESTS, features::TESTS, idioms::TESTS, maths::TESTS].concat();
+        if !matches!(processor, Processor::Gpu) {
+            tests.extend(features::CPU_TESTS);
+        }
         all.extend(processor.need().gate(tests.iter().map(on_processor).collect()));
     }
     all

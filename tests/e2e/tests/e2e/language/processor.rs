@@ -1,4 +1,4 @@
-//! Runs kernels on this processor or an emulated one.
+//! Runs kernels on this processor, an emulated one or a GPU.
 
 use bytemuck::Pod;
 use kernmux_codegen_client::cpu_machine;
@@ -6,6 +6,7 @@ use kernmux_e2e::needs::{self, Need};
 use kernmux_e2e::{Sandbox, Value, job, json};
 
 use super::emulator::Emulator;
+use crate::cuda::{EXACT_ARITHMETIC, ON_GPU};
 
 /// Where kernels run.
 pub enum Processor {
@@ -14,6 +15,7 @@ pub enum Processor {
     /// This one, running the output of a cross compiler.
     Precompiled(&'static str),
     Emulated(Emulator),
+    Gpu,
 }
 
 pub const PROCESSORS: &[Processor] = &[
@@ -25,6 +27,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor::Precompiled("x86-64-v4"),
     Processor::Emulated(Emulator { target: "aarch64", architecture: "aarch64", model: "cortex-a53" }),
     Processor::Emulated(Emulator { target: "riscv64", architecture: "riscv64", model: "sifive-u54" }),
+    Processor::Gpu,
 ];
 
 /// Kernels that run in turn over one range, each with all the buffers as its arguments.
@@ -64,6 +67,7 @@ impl Processor {
         match self {
             Processor::Native(name, _) | Processor::Precompiled(name) => name,
             Processor::Emulated(emulator) => emulator.target,
+            Processor::Gpu => "cuda",
         }
     }
 
@@ -75,19 +79,21 @@ impl Processor {
                 Need::new(cpu_machine::native().runs(&needed), format!("this processor is not {target}"))
             }
             Processor::Emulated(emulator) => needs::program(&emulator.program()).and(needs::program("clang-22")),
+            Processor::Gpu => needs::nvidia_gpu(),
         }
     }
 
     /// `count`, or fewer where each is slow.
     pub fn samples(&self, count: usize) -> usize {
-        if matches!(self, Processor::Native(..)) { count } else { count / 16 }
+        if matches!(self, Processor::Native(..) | Processor::Gpu) { count } else { count / 16 }
     }
 
     /// What the last buffer holds after `job`.
     pub fn run<T: Pod>(&self, sandbox: &Sandbox, job: &Job) -> Vec<T> {
         match self {
-            Processor::Native(_, options) => run_here(sandbox, job, options, None),
-            Processor::Precompiled(target) => run_here(sandbox, job, "", Some(target)),
+            Processor::Native(_, options) => run_here(sandbox, job, &["--options", options], None),
+            Processor::Gpu => run_here(sandbox, job, &[ON_GPU, ["--options", EXACT_ARITHMETIC]].concat(), None),
+            Processor::Precompiled(target) => run_here(sandbox, job, &[], Some(target)),
             Processor::Emulated(emulator) => bytemuck::pod_collect_to_vec(&emulator.run(sandbox, job)),
         }
     }
@@ -100,7 +106,7 @@ pub fn binding(sandbox: &Sandbox, name: &str, bytes: &[u8]) -> Value {
     json!({"name": name, "size": bytes.len(), "init": {"file": file}})
 }
 
-fn run_here<T: Pod>(sandbox: &Sandbox, job: &Job, options: &str, target: Option<&str>) -> Vec<T> {
+fn run_here<T: Pod>(sandbox: &Sandbox, job: &Job, flags: &[&str], target: Option<&str>) -> Vec<T> {
     let names: Vec<_> = (0..job.buffers.len()).map(|index| format!("buffer{index}")).collect();
     let arguments: Vec<Value> = names.iter().map(|name| json!(name)).collect();
     let local = job.local.map_or(json!({}), |local| json!({"local": local}));
@@ -112,5 +118,5 @@ fn run_here<T: Pod>(sandbox: &Sandbox, job: &Job, options: &str, target: Option<
         sandbox.line(&format!("compile k.cl --target cpu:{target} -o k.kmx")).succeeds();
         sandbox.write_json("recipe.json", &job::recipe("k.kmx", &runs));
     }
-    sandbox.saved(names.last().expect("a job has a buffer"), &["--options", options])
+    sandbox.saved(names.last().expect("a job has a buffer"), flags)
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use format::{Argument, Number, Section};
-use kernmux_e2e::needs::Need;
+use kernmux_e2e::needs::{self, Need};
 use kernmux_e2e::{Sandbox, Trial, Value, job, json, trial};
 
 use super::processor::binding;
@@ -48,7 +48,12 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
 
 fn file_trial(root: &Path, file: PathBuf) -> Option<Vec<Trial>> {
     let sections = format::sections(&fs::read_to_string(&file).ok()?);
-    let need = Need::new(sections.first()?.get("device_regex").is_none(), "it is for one vendor's devices");
+    let need = match file.file_stem()?.to_str()? {
+        "program-tester-check-local-size-test-should-skip" => Need::new(false, "its range is meant to be too large"),
+        // Debian's package lacks the header.
+        "include-directories" => needs::path(file.with_file_name("include_test.h")),
+        _ => Need::new(sections.first()?.get("device_regex").is_none(), "it is for one vendor's devices"),
+    };
     let (root, name) = (root.to_owned(), format!("language::piglit::{}", file.file_stem()?.display()));
     Some(need.gate(vec![trial(name, move |sandbox| {
         let (config, tests) = (&sections[0], &sections[1..]);
@@ -60,8 +65,9 @@ fn file_trial(root: &Path, file: PathBuf) -> Option<Vec<Trial>> {
             let built =
                 sandbox.kernmux(&["compile", "k.cl", "--target", "cpu:native", "-o", "k.kmx", "--options", &options]);
             built.exits(if config.get("expect_build_fail") == Some("true") { 2 } else { 0 });
+        } else {
+            run(sandbox, &source, &options, tests);
         }
-        tests.iter().for_each(|test| run(sandbox, &source, &options, test));
     })]))
 }
 
@@ -72,53 +78,77 @@ fn build_options(config: &Section, root: &Path, file: &Path) -> String {
     format!("{standard} {own} -I {}", file.with_file_name("").display())
 }
 
-fn run(sandbox: &Sandbox, source: &str, options: &str, test: &Section) {
-    let kernel = test.get("kernel_name").expect("a test names its kernel");
-    let mut arguments: Vec<_> = test.arguments.iter().map(|(text, output)| (Argument::parse(text), *output)).collect();
-    arguments.sort_by_key(|(argument, output)| (argument.index, *output));
-    write_job(sandbox, source, kernel, test, &arguments);
+/// All the tests of a file are runs of one job, since opening a GPU takes longer than any of them.
+fn run(sandbox: &Sandbox, source: &str, options: &str, tests: &[Section]) {
+    let (mut buffers, mut runs, mut outputs) = (Buffers::default(), Vec::new(), Vec::new());
+    for (index, test) in tests.iter().enumerate() {
+        let mut arguments: Vec<_> =
+            test.arguments.iter().map(|(text, output)| (Argument::parse(text), *output)).collect();
+        arguments.sort_by_key(|(argument, output)| (argument.index, *output));
+        let name = |argument: &Argument| format!("test{index}-arg{}", argument.index);
+        // An argument that is both comes first as an input.
+        let distinct = arguments.chunk_by(|one, next| one.0.index == next.0.index).map(|same| &same[0]);
+        let parameters: Vec<_> =
+            distinct.map(|(argument, output)| buffers.parameter(sandbox, name(argument), argument, *output)).collect();
+        runs.push(launch(test, &parameters));
+        let own = arguments.into_iter().filter(|(_, output)| *output);
+        outputs.extend(own.map(|(argument, _)| (test, name(&argument), argument)));
+    }
+    sandbox.job(source, &runs, &buffers.bindings, &[]);
+    super::images::declare_images(sandbox, &runs, &buffers.images);
 
     let device = env::var("KERNMUX_TEST_DEVICE").unwrap_or("cpu".to_owned());
-    let outputs: Vec<_> = arguments.iter().filter(|(_, output)| *output).map(|(argument, _)| argument).collect();
-    let saves: Vec<_> = outputs.iter().map(|output| format!("--save=arg{0}=out{0}", output.index)).collect();
+    let saves: Vec<_> = outputs.iter().map(|(_, name, _)| format!("--save={name}={name}.out")).collect();
     let flags = ["--device", &device, "--options", options].into_iter().chain(saves.iter().map(String::as_str));
     sandbox.run(&flags.collect::<Vec<_>>()).succeeds();
-    let finite_only = WRONG_SPECIAL_VALUES.iter().any(|part| kernel.contains(part));
-    for output in outputs {
-        let mismatch = first_mismatch(output, &sandbox.take(&format!("out{}", output.index)), finite_only);
-        assert_eq!(mismatch, None, "{kernel}, argument {}: {}", output.index, test.get("name").unwrap_or_default());
+    for (test, name, output) in outputs {
+        let finite_only = WRONG_SPECIAL_VALUES.iter().any(|part| kernel_of(test).contains(part));
+        let mismatch = first_mismatch(&output, &sandbox.take(&format!("{name}.out")), finite_only);
+        assert_eq!(mismatch, None, "{}, {name}: {}", kernel_of(test), test.get("name").unwrap_or_default());
     }
 }
 
-fn write_job(sandbox: &Sandbox, source: &str, kernel: &str, test: &Section, arguments: &[(Argument, bool)]) {
-    let (mut parameters, mut bindings, mut images) = (Vec::new(), Vec::new(), Vec::new());
-    // An argument that is both comes first as an input.
-    for (argument, output) in arguments.chunk_by(|one, next| one.0.index == next.0.index).map(|same| &same[0]) {
-        let name = format!("arg{}", argument.index);
-        parameters.push(match (argument.kind.as_str(), &argument.bytes) {
+#[derive(Default)]
+struct Buffers {
+    bindings: Vec<Value>,
+    images: Vec<(String, Value)>,
+}
+
+impl Buffers {
+    /// What a run passes for `argument`. A buffer or an image is added under `name`.
+    fn parameter(&mut self, sandbox: &Sandbox, name: String, argument: &Argument, output: bool) -> Value {
+        match (argument.kind.as_str(), &argument.bytes) {
             ("sampler", _) => sampler(argument),
             ("buffer", None) => json!({"local": argument.size}),
-            ("", bytes) => json!({"type": "bytes", "value": bytes.iter().flatten().map(|byte| format!("{byte:02x}")).collect::<String>()}),
+            ("", bytes) => {
+                let digits: String = bytes.iter().flatten().map(|byte| format!("{byte:02x}")).collect();
+                json!({"type": "bytes", "value": digits})
+            }
             (kind, bytes) => {
                 let bytes = bytes.clone().filter(|_| !output).unwrap_or_else(|| vec![0; argument.size]);
-                bindings.push(binding(sandbox, &name, &bytes));
-                images.extend((kind == "image").then(|| (name.clone(), image(argument))));
+                self.bindings.push(binding(sandbox, &name, &bytes));
+                self.images.extend((kind == "image").then(|| (name.clone(), image(argument))));
                 json!(name)
             }
-        });
+        }
     }
+}
+
+fn kernel_of(test: &Section) -> &str {
+    test.get("kernel_name").expect("a test names its kernel")
+}
+
+fn launch(test: &Section, parameters: &[Value]) -> Value {
     let dimensions = test.get("dimensions").map_or(1, |count| count.parse().unwrap());
     let sizes = |key| {
         test.get(key).map(|text| Vec::<u64>::from_iter(text.split_whitespace().take(dimensions).flat_map(str::parse)))
     };
-    let global = if OVERRUNNING.contains(&kernel) { Some(vec![18]) } else { sizes("global_size") };
-    let mut launch = job::launch(kernel, &global.unwrap_or(vec![1; dimensions]), &parameters);
+    let global = if OVERRUNNING.contains(&kernel_of(test)) { Some(vec![18]) } else { sizes("global_size") };
+    let mut launch = job::launch(kernel_of(test), &global.unwrap_or(vec![1; dimensions]), parameters);
     for (ours, theirs) in [("local", "local_size"), ("offset", "global_offset")] {
         sizes(theirs).into_iter().for_each(|sizes| launch[ours] = json!(sizes));
     }
-    let runs = [launch];
-    sandbox.job(source, &runs, &bindings, &[]);
-    super::images::declare_images(sandbox, &runs, &images);
+    launch
 }
 
 fn sampler(argument: &Argument) -> Value {
