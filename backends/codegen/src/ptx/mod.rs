@@ -13,6 +13,7 @@ mod overlap;
 mod primitives;
 mod registers;
 mod spaces;
+mod subnormals;
 #[cfg(test)]
 mod tests;
 mod unroll;
@@ -78,7 +79,7 @@ pub fn compile(
             registers::favour_loads(function);
         }
         if options.flush_subnormals {
-            function.add_setting("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+            subnormals::flush(function);
         }
         offsets::share_addresses(function);
         counters::lower(function, kernel);
@@ -89,7 +90,7 @@ pub fn compile(
     snapshots.take("optimised", || module.text());
     module.verify()?;
 
-    let mut text = machine.assembly(module)?;
+    let mut text = subnormals::keep_halves(&machine.assembly(module)?);
     for kernel in kernels.iter().filter(|kernel| kernel.starts_early) {
         overlap::add_wait(&mut text, &kernel.symbol).ok_or_else(|| format!("the PTX lacks {}", kernel.symbol))?;
     }

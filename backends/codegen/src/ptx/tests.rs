@@ -177,8 +177,9 @@ fn a_loop_that_runs_until_it_converges_is_unrolled() {
 }
 
 #[test]
-fn subnormals_are_flushed_only_on_request() {
-    let source = "kernel void k(global float *x) { x[0] = x[1] + x[2]; }";
-    let flushes = |options| try_ptx(source, &[], options).unwrap().1.contains(".ftz.f32");
-    assert!(flushes(&["-cl-denorms-are-zero"]) && !flushes(&[]));
+fn subnormal_floats_are_flushed_only_on_request_and_halves_never() {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global float *x, global half *h) { x[0] = x[1] + x[2]; h[0] = h[1] + h[2]; }";
+    let flushed = |options| try_ptx(source, &[], options).unwrap().1.matches(".ftz").count();
+    assert_eq!([flushed(&["-cl-denorms-are-zero"]), flushed(&[])], [1, 0]);
 }
