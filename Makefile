@@ -1,4 +1,4 @@
-# make demo | test | install [PREFIX=DIR] | dist | lint | e2e [ARGS=FILTER] | races | fuzz | generate | freeze
+# make demo | test | install [PREFIX=DIR] | dist | lint | e2e [ARGS=FILTER] | gpu | races | fuzz | generate | freeze
 
 PREFIX ?= $(HOME)/.local
 PROFILE ?= release
@@ -18,7 +18,7 @@ PYTHON_FILES = $(shell git ls-files '*.py')
 
 export PATH := $(PATH):$(PYTHON_TOOLS)/bin
 
-.PHONY: demo build install stage dist test e2e lint races fuzz generate freeze
+.PHONY: demo build install stage dist test e2e lint gpu races fuzz generate freeze
 
 demo:
 	@$(MAKE) --no-print-directory install PLUGINS=cpu PREFIX="$(TARGET)/demo"
@@ -83,6 +83,14 @@ generate:
 freeze: generate
 	$(CARGO) test --workspace --test released -- --ignored
 	KERNMUX_FREEZE=1 $(CARGO) test --workspace --test e2e -- compatibility::freeze
+
+# The hardware tests and the GPU benchmark, on a machine with an NVIDIA GPU: see docs/backends/cuda.md.
+gpu: export KERNMUX_TEST_PREFIX = $(TARGET)/stage
+gpu: stage
+	@test -e /dev/nvidiactl || { echo "there is no NVIDIA GPU" >&2; exit 1; }
+	$(CARGO) test $(CARGO_FLAGS) -p kernmux-e2e -- cuda::
+	KERNMUX_TEST_DEVICE=cuda KERNMUX_TEST_PIGLIT=1000 $(CARGO) test $(CARGO_FLAGS) -p kernmux-e2e -- language::piglit
+	python3 tests/bench/gpu_race.py "$(KERNMUX_TEST_PREFIX)/bin/kernmux"
 
 lint:
 	@scripts/setup build test
