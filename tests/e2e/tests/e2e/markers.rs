@@ -41,6 +41,7 @@ pub fn trials() -> Vec<Trial> {
         counts_are_the_sources_in_every_build,
         counts_survive_a_kmx_file_and_spirv,
         back_end_counts_follow_the_optimiser,
+        counters_leave_the_lanes_where_they_were,
         the_override_file_is_watched,
         doubtful_flags_draw_warnings,
         snapshots_show_the_specs_representations,
@@ -146,6 +147,25 @@ fn back_end_counts_follow_the_optimiser(sandbox: &Sandbox) {
     assert_eq!((site("mix_in", "prolog", 0), site("walk", "loop", 13)), (None, None), "inlined and unrolled");
     assert!(site("mix_in", "loop", 3).is_some() && late.iter().all(|(site, count)| *count <= early[site]), "{late:?}");
     assert_eq!(sandbox.saved::<u32>("out", &["--options", "-fmarker-count=be"]), sandbox.saved::<u32>("out", &[]));
+}
+
+/// One kernel is best across work-items, and the other along its own loop.
+fn counters_leave_the_lanes_where_they_were(sandbox: &Sandbox) {
+    let source = "kernel void scale(global float *x) { x[get_global_id(0)] *= 3; }
+    kernel void row_sums(global const char *rows, global int *sums, int length) {
+      int sum = 0, row = get_global_id(0);
+      for (int i = 0; i < length; i++) sum += rows[row * length + i];
+      sums[row] = sum;
+    }";
+    sandbox.write("k.cl", source);
+    let remarks = |when: &str| {
+        let line = format!("compile k.cl --target cpu:x86-64-v3 -o k.kmx --options -fmarker-count={when}");
+        let outcome = sandbox.line(&line).succeeds();
+        outcome.stdout + &outcome.stderr
+    };
+    let plain = remarks("never");
+    assert!(plain.contains("scale: vectorised") && plain.contains("row_sums: not vectorised"), "{plain}");
+    assert_eq!(remarks("me"), plain);
 }
 
 fn the_override_file_is_watched(sandbox: &Sandbox) {
