@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures kernmux against xrt-runner on the rig, in turns. The stand-in finishes at once, so this is host cost alone."""
+"""Measures kernmux against xrt-runner on the rig, in turns. The stand-in finishes at once: this is the host cost."""
 
 import argparse
 import json

@@ -158,7 +158,7 @@ impl Type {
 
     /// The name in OpenCL C. A pointer is `void*`, and an array takes the name of its elements.
     pub fn opencl_name(&self, sign: Sign) -> String {
-        let integer = |name| if sign == Sign::Signed { format!("{name}") } else { format!("u{name}") };
+        let integer = |name: &str| if sign == Sign::Signed { name.to_owned() } else { format!("u{name}") };
         match self {
             Self::Bool => "bool".into(),
             Self::Int(8) => integer("char"),
