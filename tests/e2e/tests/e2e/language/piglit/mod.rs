@@ -54,6 +54,8 @@ fn file_trial(root: &Path, file: PathBuf) -> Option<Vec<Trial>> {
         "include-directories" => needs::path(file.with_file_name("include_test.h")),
         _ => Need::new(sections.first()?.get("device_regex").is_none(), "it is for one vendor's devices"),
     };
+    let has_header = !file.ends_with("include-directories.cl") || file.with_file_name("include_test.h").exists();
+    let need = need.and(Need::new(has_header, "the package lacks its header"));
     let (root, name) = (root.to_owned(), format!("language::piglit::{}", file.file_stem()?.display()));
     Some(need.gate(vec![trial(name, move |sandbox| {
         let (config, tests) = (&sections[0], &sections[1..]);
