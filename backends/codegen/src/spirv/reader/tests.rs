@@ -241,7 +241,7 @@ proptest! {
         let mut module = branching().words();
         for (at, small, large, kind) in edits {
             let word = at.get_mut(&mut module);
-            *word = [small, large, *word & 0xffff_0000 | large % 400][usize::from(kind)];
+            *word = [small, large, *word & 0xffff_0000 | (large % 400)][usize::from(kind)];
         }
         let outcome = translate(&bytes(&module), &[]);
         prop_assert!(outcome.is_err() || outcome.is_ok_and(|read| read.ir.contains("target triple")));

@@ -136,7 +136,9 @@ impl<'a> Search<'a> {
                     wrong.for_each(|(kernel, _)| self.report(kernel, variant));
                 }
                 _ if batch.len() == 1 => self.report(&batch[0], variant),
-                _ => batch.chunks(batch.len().div_ceil(4)).for_each(|part| self.compare(part, &[variant.clone()])),
+                _ => batch
+                    .chunks(batch.len().div_ceil(4))
+                    .for_each(|part| self.compare(part, std::slice::from_ref(variant))),
             }
         }
     }

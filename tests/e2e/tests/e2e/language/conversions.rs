@@ -9,7 +9,9 @@ use super::{Portable, portable};
 pub const TESTS: &[Portable] =
     portable![floats_saturate_to_integers, integers_round_to_floats, floats_round_to_narrower_floats];
 
-const MODES: [(&str, fn(f64) -> f64); 4] =
+type Rounding = (&'static str, fn(f64) -> f64);
+
+const MODES: [Rounding; 4] =
     [("rte", f64::round_ties_even), ("rtz", f64::trunc), ("rtp", f64::ceil), ("rtn", f64::floor)];
 
 const INTEGERS: [(&str, i128, i128); 6] = [
@@ -77,7 +79,7 @@ fn check(sandbox: &Sandbox, processor: &Processor, sample: fn(&mut Random) -> u6
 }
 
 fn floats_saturate_to_integers(sandbox: &Sandbox, processor: &Processor) {
-    let sources: [(&str, fn(f64) -> f64); 2] = [("float", |x| f64::from(x as f32)), ("double", |x| x)];
+    let sources: [Rounding; 2] = [("float", |x| f64::from(x as f32)), ("double", |x| x)];
     let mut cases: Vec<Case> = Vec::new();
     for (index, (to, least, most)) in INTEGERS.into_iter().enumerate() {
         for (turn, (from, narrow)) in sources.into_iter().enumerate() {
