@@ -59,7 +59,12 @@ impl Image {
         };
         // SAFETY: as above, and the buffer is large enough for the image.
         let memory =
-            unsafe { create!(clCreateImage(context.raw(), flags, &format, &shape, null_mut()), clReleaseMemObject) }?;
+            unsafe { create!(clCreateImage(context.raw(), flags, &format, &shape, null_mut()), clReleaseMemObject) };
+        // Here this code says that the device has no such images. PoCL gives it for a format that it lacks.
+        let memory = memory.map_err(|error| match error.message.contains("CL_INVALID_OPERATION") {
+            true => Error::unsupported(error.message),
+            false => error,
+        })?;
         Ok(Image { memory, _pixels: pixels, desc: *desc })
     }
 

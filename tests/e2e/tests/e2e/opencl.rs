@@ -14,6 +14,7 @@ const DEVICE: &[&str] = &["--device", "opencl"];
 pub fn trials() -> Vec<Trial> {
     let mut on_pocl = trials![
         examples_pass,
+        pocl_conforms,
         a_broken_driver_hides_no_other,
         no_driver_is_explained,
         a_binary_runs_without_its_source,
@@ -29,6 +30,12 @@ pub fn trials() -> Vec<Trial> {
     all.extend(needs::path(intel_cpu_vendors()).gate(on_intel));
     all.extend(needs::path(OCLGRIND).gate(on_oclgrind));
     all
+}
+
+fn pocl_conforms(sandbox: &Sandbox) {
+    use_pocl(sandbox);
+    let outcome = sandbox.line("conform --device opencl").succeeds();
+    assert!(crate::conformance::totals(&outcome)[0] >= 200, "{}", outcome.stdout);
 }
 
 /// Makes these the only drivers, in this order.

@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
     trials![
         shim_agrees_with_xrts_headers,
         npu_is_listed,
+        backend_conforms_as_far_as_no_kernel_is_needed,
         fixture_validates_only_if_the_npu_computes,
         data_flows_between_contexts,
         each_instance_keeps_its_own_internal_buffer,
@@ -29,6 +30,11 @@ pub fn trials() -> Vec<Trial> {
 
 pub fn corpus_trials() -> Vec<Trial> {
     trials![public_files_are_accepted]
+}
+
+fn backend_conforms_as_far_as_no_kernel_is_needed(sandbox: &Sandbox) {
+    let outcome = Rig::new(sandbox).kernmux(&[], "conform --device xrt").succeeds();
+    assert!(crate::conformance::totals(&outcome)[0] >= 90, "{}", outcome.stdout);
 }
 
 fn shim_agrees_with_xrts_headers(sandbox: &Sandbox) {
