@@ -19,6 +19,11 @@ const MISPREDICTION: f64 = 4.0;
 /// How many of the values that a loop carries are followed round it.
 const MOST_RECURRENCES: usize = 8;
 
+/// Whether it adds to a marker's counter. LLVM folds most of those away, and they must not sway the choice of lanes.
+fn is_counter(instruction: Value) -> bool {
+    instruction.is(Opcode::LLVMAtomicRMW) && instruction.is_single_thread()
+}
+
 /// The cycles of an instruction on one register.
 fn operation_cycles(instruction: Value, layout: Layout) -> f64 {
     use Opcode::*;
@@ -27,6 +32,7 @@ fn operation_cycles(instruction: Value, layout: Layout) -> f64 {
         Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) if instruction.operand(1).is_constant() => 2.0,
         Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => 7.0,
         Some(LLVMFDiv) => layout.bits(instruction.ty().element()) as f64 / 10.0,
+        _ if is_counter(instruction) => 0.0,
         _ if instruction.is_atomic() => {
             if is_private_to_thread(instruction) {
                 1.0
@@ -72,12 +78,10 @@ impl Estimate<'_> {
     pub fn scalar(&self) -> f64 {
         self.weighted(|number, block| {
             let flow = &self.divergence.flow;
-            let on_lanes = is_simd_loop(block, self.layout);
             let mut instructions = block.instructions();
-            // The only atomics in such a loop are markers' counters, which LLVM adds up outside it.
-            instructions.retain(|instruction| !(on_lanes && instruction.is_atomic()));
+            instructions.retain(|&instruction| !is_counter(instruction));
             let work: f64 = instructions.iter().map(|&instruction| operation_cycles(instruction, self.layout)).sum();
-            if on_lanes {
+            if is_simd_loop(block, self.layout) {
                 let accesses = instructions.into_iter().filter(|instruction| instruction.address().is_some());
                 let bits = accesses.map(|access| self.layout.bits(access.accessed_type())).max().unwrap_or(32);
                 return work * bits as f64 / self.simd.register_bits.max(bits) as f64;
@@ -210,8 +214,7 @@ pub fn is_simd_loop(block: Block, layout: Layout) -> bool {
     };
     let streams = |instruction: Value| match instruction.address() {
         _ if instruction.is(Opcode::LLVMPHI) => step(instruction) != Spread::Varying || reduces(instruction),
-        // A marker's counter will be one more sum in a register.
-        Some(address) if instruction.is_atomic() => instruction.is_single_thread() && step(address) == Spread::Uniform,
+        _ if is_counter(instruction) => true,
         Some(address) => {
             is_widened(instruction)
                 && matches!(Access::of(instruction, step(address), layout), Access::Single | Access::Block { step: 1 })

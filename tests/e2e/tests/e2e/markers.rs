@@ -157,9 +157,10 @@ fn counters_leave_the_lanes_where_they_were(sandbox: &Sandbox) {
       for (int i = 0; i < length; i++) sum += rows[row * length + i];
       sums[row] = sum;
     }";
-    sandbox.write("k.cl", source);
+    let run = job::launch("row_sums", &[1024], &["rows".into(), "sums".into(), 4096.into()]);
+    sandbox.job(source, &[run], &[], &[]);
     let remarks = |when: &str| {
-        let line = format!("compile k.cl --target cpu:x86-64-v3 -o k.kmx --options -fmarker-count={when}");
+        let line = format!("compile recipe.json --target cpu:x86-64-v3 -o k.kmx --options -fmarker-count={when}");
         let outcome = sandbox.line(&line).succeeds();
         outcome.stdout + &outcome.stderr
     };
