@@ -11,7 +11,7 @@ from pathlib import Path
 from . import overheads
 from .contest import Contest, progress, run_contests
 from .errors import CannotRace
-from .kernels import kernel_contest
+from .kernels import add_handicaps, kernel_contest
 from .kernmux import Kernmux
 from .machine import Machine
 from .peers import DEFAULT_PEERS, WIDER_PEERS, Peer, PeerProcess
@@ -32,6 +32,7 @@ def parse_options() -> argparse.Namespace:
     add("--only", nargs="+", metavar="NAME", help="race only these rows of the table")
     add("--rounds", type=int, default=5, metavar="N", help="turns for each contestant (default: %(default)s)")
     add("--tuned", action="store_true", help="peers may also use size_t ids, 16 or 32 lanes, and saved binaries")
+    add("--handicaps", action="store_true", help="also time kernmux unspecialised, and on one thread")
     add("--overheads", action="store_true", help="race launch and start-up costs instead of the suite")
     add("--through-opencl", choices=["pocl", "intel"], help="race the opencl backend on this peer against the peer")
     add("--options", metavar="TEXT", help="compile options for kernmux; write --options=-X if they start with a dash")
@@ -79,6 +80,8 @@ def prepare(options: argparse.Namespace, cleanup: ExitStack) -> Tables:
     for suite in suites:
         for case in map(suite.case, select(suite.names, options.only)):
             contest = kernel_contest(case, kernmux, processes, work / suite.folder.name, options.tuned)
+            if options.handicaps:
+                add_handicaps(contest, case, kernmux, work / suite.folder.name)
             contest.limit = machine.limit(case)
             tables.setdefault(suite.folder.name, []).append(contest)
     return tables

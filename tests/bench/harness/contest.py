@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from .errors import CannotRace, Disqualified
-from .kernmux import NAME
+from .kernmux import HANDICAPS, NAME
 from .machine import Limit
 
 
@@ -52,7 +52,7 @@ class Contest:
 
     @property
     def peers(self) -> list[str]:
-        return [entrant for entrant in self.entrants if entrant != NAME]
+        return [entrant for entrant in self.entrants if entrant not in (NAME, *HANDICAPS)]
 
     @property
     def best_peer(self) -> str:

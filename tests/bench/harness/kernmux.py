@@ -1,7 +1,7 @@
 """Drives the kernmux command line."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,8 @@ from .launch import Timing, Values
 from .process import environment, run_timed
 
 NAME = "kernmux"
+# Entrants that are kernmux with a handicap. They are shown, and not scored.
+GENERAL, ONE_THREAD = HANDICAPS = ("unspecialised", "one thread")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class Kernmux:
     options: str | None = None
     device: str = "cpu"
     variables: dict[str, str] = field(default_factory=dict)
+
+    def handicapped(self) -> dict[str, "Kernmux"]:
+        return {
+            GENERAL: replace(self, options=f"{self.options or ''} -fno-specialize"),
+            ONE_THREAD: replace(self, variables=self.variables | {"KERNMUX_CPU_THREADS": "1"}),
+        }
 
     def outputs(self, job: Job, warmup: int = 0, iterations: int = 1) -> tuple[Values, float]:
         """The output buffers, and the process's wall time."""

@@ -3,14 +3,15 @@
 import math
 
 from .contest import Contest
-from .kernmux import NAME
+from .kernmux import GENERAL, HANDICAPS, NAME
 from .peers import DEFAULT_PEERS
 
 PER_SECOND = {"ms": 1e3, "us": 1e6}
 
 
 def print_table(contests: list[Contest]) -> None:
-    columns = [NAME, *(peer.name for peer in DEFAULT_PEERS if peer.name in contests[0].entrants)]
+    shown = [NAME, *HANDICAPS, *(peer.name for peer in DEFAULT_PEERS)]
+    columns = [name for name in shown if name in contests[0].entrants]
     rows = [["", "unit", *columns, "best peer", "its time", "ratio", "by medians", "share", "of"]]
     for contest in contests:
         times = [_time(contest, entrant) for entrant in [*columns, contest.best_peer]]
@@ -24,11 +25,13 @@ def print_table(contests: list[Contest]) -> None:
     for contest in contests:
         if contest.failure:
             print(f"{contest.name}: {contest.failure}")
+    if GENERAL in columns:
+        print(f"{GENERAL}: geomean {_geomean([row.score(row.best_peer) / row.score(GENERAL) for row in contests]):.3f}")
 
 
 def print_verdict(contests: list[Contest], at_least: float, floor: float) -> bool:
     """Prints the last line, and says whether kernmux passed."""
-    geomean = math.prod(contest.ratio for contest in contests) ** (1 / len(contests))
+    geomean = _geomean([contest.ratio for contest in contests])
     worst = min(contests, key=lambda contest: contest.ratio)
     reasons = []
     if failed := [contest.name for contest in contests if contest.failure]:
@@ -40,6 +43,10 @@ def print_verdict(contests: list[Contest], at_least: float, floor: float) -> boo
     verdict = f"FAIL ({'; '.join(reasons)})" if reasons else "ok"
     print(f"geomean {geomean:.3f} worst {worst.ratio:.3f} {worst.name} {verdict}")
     return not reasons
+
+
+def _geomean(ratios: list[float]) -> float:
+    return float(math.prod(ratios) ** (1 / len(ratios)))
 
 
 def _time(contest: Contest, entrant: str) -> str:
