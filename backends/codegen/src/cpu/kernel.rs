@@ -9,8 +9,8 @@ use super::passes::jam::{Jam, Rows};
 use super::passes::specialise::{Item, specialise};
 use super::passes::tallies::{self, Tallies};
 use super::passes::{
-    block_moves, columns, counters, idle_items, inductions, interior, local_atomics, merge_accesses, merge_exits,
-    private_memory, reciprocal_roots, rematerialise, tail_guard,
+    block_moves, columns, counters, idle_items, inductions, interior, merge_accesses, merge_exits, private_memory,
+    reciprocal_roots, rematerialise, tail_guard,
 };
 use super::plan::Plan;
 use super::processor::Processor;
@@ -113,14 +113,17 @@ impl<'a> Kernel<'a> {
             barriers::split(shop.module, function, frame, &resumptions, &analyse(function, &seeds)?, &mut self.private);
         function.erase();
         for region in &self.regions.regions {
-            frame.promise(shop.processor.tune(region.function), |parameter| {
-                !self.regions.saves_pointers || parameter.constant
-            });
+            self.promise_memory(shop.processor.tune(region.function));
             self.item.promise_ranges(region.function, region.steps);
             shop.simplify(region.function, pipelines::REGION)?;
             shop.run(region.function, CANONICAL_FORM)?;
         }
         Ok(())
+    }
+
+    /// Tells LLVM what is known of the memory that a region's parameters reach.
+    fn promise_memory(&self, region: Function) {
+        self.item.frame.promise(region, |parameter| !self.regions.saves_pointers || parameter.constant);
     }
 
     /// How a region's values differ between work-items that are neighbours along `dimension`.
@@ -172,7 +175,6 @@ impl<'a> Kernel<'a> {
             }
             // The loops around it will make the same promises, for longer.
             frame.promise(function, |_| false);
-            local_atomics::make_plain(function);
             self.regions.regions[number].function = function;
         }
         Ok(())
@@ -212,7 +214,7 @@ impl<'a> Kernel<'a> {
             let (across, down) = (self.across_lanes(function, 0)?, self.across_lanes(function, 1)?);
             if let Some(jam) = columns::jam(function, Rows { id, extent, items, row_bytes: 0 }, &across, &down) {
                 let region = self.jammed(shop, number, 1, &jam, &format!("{},{CANONICAL_FORM}", pipelines::REGION))?;
-                frame.promise(region.function, |parameter| !self.regions.saves_pointers || parameter.constant);
+                self.promise_memory(region.function);
                 self.regions.regions[number] = region;
             }
         }

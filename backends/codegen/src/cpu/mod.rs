@@ -98,6 +98,7 @@ pub fn compile(module: Module, job: &Job, snapshot: Snapshot) -> Result<Product,
         kernel.jam_rows(&shop, plan)?;
         kernel.separate_interior(&shop, plan)?;
     }
+    module.functions().into_iter().for_each(passes::local_atomics::make_plain);
     reached("vectorised")?;
 
     let defined =

@@ -7,6 +7,8 @@ use std::collections::HashMap;
 use crate::llvm::{Builder, Opcode, Type, Value};
 
 const ALIGNMENT: u64 = 32;
+/// The most steps of an address that each lane repeats. A pointer that walks on has a longer chain at every step.
+const MOST_STEPS: usize = 3;
 
 /// The vectors that are on the stack, and the variables that are free for more.
 #[derive(Default)]
@@ -19,7 +21,7 @@ pub struct Spills {
 impl Spills {
     /// A variable that holds `vector`, and that the caller may change.
     pub fn variable(&mut self, build: &Builder, vector: Value) -> Value {
-        let ty = vector.ty().element().stored().vector(vector.ty().vector_length().expect("a vector"));
+        let ty = vector.ty().element().stored().vector(vector.length());
         let free = self.free.iter().position(|variable| variable.allocated_type() == ty);
         let variable = free.map_or_else(|| build.variable(ty).aligned(ALIGNMENT), |at| self.free.swap_remove(at));
         build.store(build.fit(vector, ty), variable).aligned(ALIGNMENT);
@@ -29,7 +31,7 @@ impl Spills {
 
     /// Makes ready to give any lane of `value`.
     pub fn add(&mut self, build: &Builder, value: Value) {
-        for source in sources(value) {
+        for source in sources(value, MOST_STEPS) {
             if !self.held.contains_key(&source) {
                 let variable = self.variable(build, source);
                 self.held.insert(source, variable);
@@ -42,20 +44,22 @@ impl Spills {
         let bits = build.mask_bits(mask);
         let first = build.fit(build.intrinsic("cttz", &[bits.ty()], &[bits, Value::bool(true)]), Type::int(64));
         self.add(build, value);
-        for source in sources(value) {
-            let stand_in = build.splat(self.lane(build, source, first), source.ty().vector_length().expect("a vector"));
+        for source in sources(value, MOST_STEPS) {
+            let stand_in = build.splat(self.held_lane(build, source, first), source.length());
             build.store(build.select(mask, source, stand_in), self.held[&source]).aligned(ALIGNMENT);
         }
     }
 
     /// One lane of a value that was added.
     pub fn lane(&self, build: &Builder, value: Value, lane: Value) -> Value {
-        one_lane(build, value, &|source| {
-            let variable = self.held[&source];
-            let load = build.load(variable.allocated_type().element(), lane_address(build, variable, lane));
-            // Were it not volatile, LLVM would turn it into an extraction.
-            build.fit(load.volatile(), source.ty().element())
-        })
+        one_lane(build, value, MOST_STEPS, &|source| self.held_lane(build, source, lane))
+    }
+
+    fn held_lane(&self, build: &Builder, source: Value, lane: Value) -> Value {
+        let variable = self.held[&source];
+        let load = build.load(variable.allocated_type().element(), lane_address(build, variable, lane));
+        // Were it not volatile, LLVM would turn it into an extraction.
+        build.fit(load.volatile(), source.ty().element())
     }
 
     /// Lets later code use the variables again.
@@ -77,23 +81,23 @@ pub fn reload(build: &Builder, variable: Value) -> Value {
 
 /// One lane of `value`, with no use of the stack.
 pub fn lane_by_extraction(build: &Builder, value: Value, lane: usize) -> Value {
-    one_lane(build, value, &|source| build.member(source, lane))
+    one_lane(build, value, MOST_STEPS, &|source| build.member(source, lane))
 }
 
 /// Whether each lane of `value` follows from scalars and constants alone.
 pub fn has_known_lanes(value: Value) -> bool {
-    sources(value).iter().all(|source| source.is_constant())
+    sources(value, MOST_STEPS).iter().all(|source| source.is_constant())
 }
 
 /// `pick` gives the lane of each of the value's sources.
-fn one_lane(build: &Builder, value: Value, pick: &dyn Fn(Value) -> Value) -> Value {
+fn one_lane(build: &Builder, value: Value, steps: usize, pick: &dyn Fn(Value) -> Value) -> Value {
     if let Some(scalar) = same_in_all_lanes(value) {
         return scalar;
     }
-    if !folds_into_address(value) {
+    if steps == 0 || !folds_into_address(value) {
         return pick(value);
     }
-    let parts = Vec::from_iter(value.operands().into_iter().map(|operand| one_lane(build, operand, pick)));
+    let parts = Vec::from_iter(value.operands().into_iter().map(|operand| one_lane(build, operand, steps - 1, pick)));
     match value.opcode().expect("an instruction") {
         Opcode::LLVMGetElementPtr => build.element_address(value.source_type(), parts[0], &parts[1..]),
         extension => build.cast(extension, parts[0], value.ty().element()),
@@ -104,7 +108,7 @@ fn same_in_all_lanes(value: Value) -> Option<Value> {
     if value.ty().vector_length().is_none() { Some(value) } else { value.splatted() }
 }
 
-/// Whether an instruction costs nothing when it is part of an address.
+/// Whether an instruction costs little when it is part of an address.
 fn folds_into_address(value: Value) -> bool {
     let extends = value.is(Opcode::LLVMSExt) || value.is(Opcode::LLVMZExt);
     value.is_instruction()
@@ -113,10 +117,12 @@ fn folds_into_address(value: Value) -> bool {
 }
 
 /// The vectors from which the lanes of `value` are cheaply computed.
-fn sources(value: Value) -> Vec<Value> {
+fn sources(value: Value, steps: usize) -> Vec<Value> {
     match same_in_all_lanes(value) {
         Some(_) => Vec::new(),
-        None if folds_into_address(value) => value.operands().into_iter().flat_map(sources).collect(),
+        None if steps > 0 && folds_into_address(value) => {
+            value.operands().into_iter().flat_map(|operand| sources(operand, steps - 1)).collect()
+        }
         None => vec![value],
     }
 }

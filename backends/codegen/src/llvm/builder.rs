@@ -49,7 +49,10 @@ impl Builder {
         let (rest, head) = (instruction.block(), instruction.block().insert_before("head"));
         rest.value().uses().into_iter().for_each(|(branch, index)| branch.set_operand(index, head.value()));
         let build = Builder::at_end(head);
-        rest.instructions().into_iter().take_while(|&moved| moved != instruction).for_each(|moved| build.take(moved));
+        let first = || Value(ffi!(LLVMGetFirstInstruction(rest.0)));
+        while first() != instruction {
+            build.take(first());
+        }
         (build, rest)
     }
 

@@ -136,6 +136,16 @@ impl Value {
         }
     }
 
+    /// Of a vector.
+    pub fn length(self) -> usize {
+        self.ty().vector_length().expect("a vector")
+    }
+
+    /// Whether it is a relaxed atomic update whose result nobody looks at, so that it tells its thread nothing.
+    pub fn is_blind_update(self) -> bool {
+        self.is(Opcode::LLVMAtomicRMW) && !self.is_used() && self.ordering() == Ordering::LLVMAtomicOrderingMonotonic
+    }
+
     /// Makes a load or a store volatile.
     pub fn volatile(self) -> Value {
         ffi!(LLVMSetVolatile(self.0, 1));

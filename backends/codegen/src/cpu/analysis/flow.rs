@@ -4,6 +4,7 @@
 //! each of which goes by its header. Edges that repeat the loop, leave it or return all lead to [`SINK`].
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::Hash;
 
 use crate::llvm::{Block, Function};
 
@@ -182,6 +183,17 @@ impl Flow {
         }
         found
     }
+}
+
+/// `starts`, and all that `next` leads to from them.
+pub fn closure<T: Copy + Eq + Hash>(starts: impl IntoIterator<Item = T>, next: impl Fn(T) -> Vec<T>) -> HashSet<T> {
+    let (mut pending, mut found) = (Vec::from_iter(starts), HashSet::new());
+    while let Some(item) = pending.pop() {
+        if found.insert(item) {
+            pending.extend(next(item));
+        }
+    }
+    found
 }
 
 impl Block {

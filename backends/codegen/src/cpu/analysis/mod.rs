@@ -8,7 +8,7 @@ mod rounds;
 mod spread;
 
 pub use divergence::{Agreement, Divergence};
-pub use flow::{CANONICAL_FORM, Flow, Level, SINK};
+pub use flow::{CANONICAL_FORM, Flow, Level, SINK, closure};
 pub use liveness::live_into;
 pub use rounds::steps_by_round;
 pub use spread::{Linear, MAX_WIDTH, Rule, Spread, is_cheap, is_pure, spread_of};

@@ -72,31 +72,27 @@ struct Widener<'a> {
     constraint: &'a str,
 }
 
-fn length(vector: Value) -> usize {
-    vector.ty().vector_length().expect("a vector")
-}
-
 fn signs(build: &Builder, wide: Value) -> Value {
     build.compare(IntPredicate::LLVMIntSLT, wide, wide.ty().zero())
 }
 
 impl Widener<'_> {
     fn get(&self, build: &Builder, mask: Value, element: Type) -> Value {
-        build.resize(self.wide.get(&mask).copied().unwrap_or(mask), element.vector(length(mask)), true)
+        build.resize(self.wide.get(&mask).copied().unwrap_or(mask), element.vector(mask.length()), true)
     }
 
     /// A vector of integers, cut into registers.
     fn pieces(&self, build: &Builder, wide: Value) -> Vec<Value> {
         let bits = u64::from(wide.ty().element().int_bits().expect("integers"));
-        let size = length(wide).min((self.register_bits / bits) as usize);
-        (0..length(wide)).step_by(size).map(|start| build.permute(wide, (start..start + size).map(Some))).collect()
+        let size = wide.length().min((self.register_bits / bits) as usize);
+        (0..wide.length()).step_by(size).map(|start| build.permute(wide, (start..start + size).map(Some))).collect()
     }
 
     fn define(&self, mask: Value) -> Value {
         use Opcode::*;
         let bits = Some(self.sizes[&mask]).filter(|sizes| sizes.is_power_of_two()).unwrap_or(USUAL_BITS);
-        let element = Type::int(bits.max(SMALLEST_REGISTER_BITS / length(mask) as u64) as u32);
-        let ty = element.vector(length(mask));
+        let element = Type::int(bits.max(SMALLEST_REGISTER_BITS / mask.length() as u64) as u32);
+        let ty = element.vector(mask.length());
         if mask.is(LLVMPHI) {
             return Builder::before(mask).phi(ty);
         }
@@ -107,6 +103,8 @@ impl Widener<'_> {
                 .concatenate(&Vec::from_iter(pieces.into_iter().map(|one| build.opaque(one, self.constraint))));
         }
         let operand = |index| self.get(&build, mask.operand(index), element);
+        // A `select` ignores poison in the arm that it does not choose, and bitwise logic does not.
+        let arm = |index| if operand(index) == ty.zero() { ty.zero() } else { build.freeze(operand(index)) };
         let and = |left, right| build.binary(LLVMAnd, left, right);
         match mask.opcode().expect("an instruction") {
             LLVMFreeze => build.freeze(operand(0)),
@@ -115,8 +113,8 @@ impl Widener<'_> {
                 build.insert_element(operand(0), build.resize(mask.operand(1), element, true), mask.operand(2))
             }
             LLVMSelect if !is_mask(mask.operand(0)) => build.select(mask.operand(0), operand(1), operand(2)),
-            LLVMSelect if operand(1) == ty.constant(-1) => build.binary(LLVMOr, operand(0), operand(2)),
-            LLVMSelect => build.binary(LLVMOr, and(operand(0), operand(1)), and(build.not(operand(0)), operand(2))),
+            LLVMSelect if operand(1) == ty.constant(-1) => build.binary(LLVMOr, operand(0), arm(2)),
+            LLVMSelect => build.binary(LLVMOr, and(operand(0), arm(1)), and(build.not(operand(0)), arm(2))),
             opcode => build.binary(opcode, operand(0), operand(1)),
         }
     }
@@ -156,7 +154,7 @@ impl Widener<'_> {
         let all = match cast.users().iter().all(tests_for_none) {
             true => pieces.reduce(or).map(of_piece),
             false => {
-                let place = |(index, piece)| cast.ty().constant((index * length(piece)) as i64);
+                let place = |(index, piece): (usize, Value)| cast.ty().constant((index * piece.length()) as i64);
                 let placed = |piece: (usize, Value)| build.binary(Opcode::LLVMShl, of_piece(piece.1), place(piece));
                 pieces.enumerate().map(placed).reduce(or)
             }

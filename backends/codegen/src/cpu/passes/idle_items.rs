@@ -1,9 +1,7 @@
 //! Finds the work-items that have nothing to do in a barrier region, as in a reduction's `if (lid < n)`, and tells the
 //! loop around the region where to stop.
 
-use std::collections::HashSet;
-
-use crate::cpu::analysis::{Agreement, Divergence, Spread, Sum, is_pure};
+use crate::cpu::analysis::{Agreement, Divergence, Spread, Sum, closure, is_pure};
 use crate::cpu::frame::{Frame, Role};
 use crate::llvm::{Block, Builder, Function, IntPredicate, Opcode, Type, Value};
 
@@ -18,15 +16,16 @@ pub fn leave_limit(region: Function, frame: &Frame, dimension: usize, lanes: &Di
     };
     let acts = |block: &Block| block.instructions().iter().any(has_effect);
     let flow = &lanes.flow;
-    let after_effects: HashSet<Block> =
-        flow.blocks.iter().copied().filter(acts).flat_map(|block| block.reachable(|_| true)).collect();
+    let acting: Vec<Block> = flow.blocks.iter().copied().filter(acts).collect();
+    let predecessors = |block: Block| block.value().users().into_iter().map(Value::block).collect();
+    let (after_effects, before_effects) = (closure(acting.clone(), Block::successors), closure(acting, predecessors));
     for (number, block) in flow.blocks.iter().enumerate() {
         let is_reached_alike = flow.level(number).is_none() && lanes.reaching(number) == Agreement::Always;
         let condition = block.terminator().condition().filter(|_| is_reached_alike && !after_effects.contains(block));
         let Some(condition) = condition else { continue };
         let build = Builder::before(block.terminator());
         for (idle, outcome) in block.successors().into_iter().zip([false, true]) {
-            let does_nothing = !idle.reachable(|_| true).iter().any(acts);
+            let does_nothing = !before_effects.contains(&idle);
             if let Some(limit) = does_nothing.then(|| limit(&build, condition, outcome, id, lanes)).flatten() {
                 build.store(limit, frame.get(region, Role::Limit));
             }

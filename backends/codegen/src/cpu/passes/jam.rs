@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::cpu::analysis::{Flow, is_pure};
+use crate::cpu::analysis::{Flow, closure, is_pure};
 use crate::cpu::processor::Simd;
 use crate::llvm::{Block, Builder, Function, IntPredicate, Opcode, Value};
 
@@ -48,26 +48,17 @@ fn has_effect(instruction: Value) -> bool {
     instruction.is(Opcode::LLVMStore) || !(is_pure(instruction) || is_load(instruction))
 }
 
-/// `starts` and all that is computed from them.
-fn dependents(starts: impl IntoIterator<Item = Value>) -> HashSet<Value> {
-    let (mut pending, mut found) = (Vec::from_iter(starts), HashSet::new());
-    while let Some(value) = pending.pop() {
-        if found.insert(value) {
-            pending.extend(value.users());
-        }
-    }
-    found
-}
-
 impl Jam {
     /// A jam of one row, unless more could not run together.
     pub fn possible(source: Function, rows: Rows) -> Option<Jam> {
         let instructions = source.instructions();
         let effects: Vec<Value> = instructions.iter().copied().filter(|&instruction| has_effect(instruction)).collect();
-        let repeated = dependents(effects.iter().copied().chain([rows.id, rows.items]));
-        let from_data =
-            dependents(instructions.iter().copied().filter(|&load| is_load(load) && repeated.contains(&load)));
-        let too_late: HashSet<Block> = effects.iter().flat_map(|effect| effect.block().reachable(|_| true)).collect();
+        let repeated = closure(effects.iter().copied().chain([rows.id, rows.items]), Value::users);
+        let from_data = closure(
+            instructions.iter().copied().filter(|&load| is_load(load) && repeated.contains(&load)),
+            Value::users,
+        );
+        let too_late = closure(effects.iter().map(|effect| effect.block()), Block::successors);
         let blocks_it = |&instruction: &Value| {
             let forks = instruction.is_terminator() && repeated.contains(&instruction);
             instruction.is(Opcode::LLVMAlloca)

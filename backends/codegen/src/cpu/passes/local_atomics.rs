@@ -1,5 +1,5 @@
 //! Makes atomics on local memory plain. One thread runs a whole work-group, so nothing can come between a load and
-//! a store; this must wait until after vectorisation, which would put other lanes there.
+//! a store; this must wait until after vectorising and jamming, which would put other work-items there.
 
 use crate::cpu::LOCAL_SPACE;
 use crate::llvm::{AtomicOp, Builder, Function, IntPredicate, Opcode, Value};

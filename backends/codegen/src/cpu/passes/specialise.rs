@@ -11,7 +11,7 @@ use super::copy::copy_blocks;
 use crate::cpu::frame::{Fields, Frame, Role};
 use crate::cpu::geometry::{DIMENSIONS, GLOBAL, GROUPS, Geometry, LOCAL, OFFSET, PRINT, field};
 use crate::cpu::{BARRIER, LOCAL_SPACE};
-use crate::llvm::{Builder, Function, Layout, Module, Opcode, Ordering, Place, Type, Value};
+use crate::llvm::{Builder, Function, Layout, Module, Opcode, Place, Type, Value};
 
 /// The result of the pass.
 pub struct Item {
@@ -69,10 +69,7 @@ pub fn specialise(module: &Module, kernel: Function, signature: &Signature, shap
 /// Whether an instruction can let a work-item see what another thread has just written.
 fn synchronises(instruction: Value) -> bool {
     let is_local = instruction.address().is_some_and(|address| address.ty().address_space() == Some(LOCAL_SPACE));
-    let is_blind = instruction.is(Opcode::LLVMAtomicRMW)
-        && !instruction.is_used()
-        && instruction.ordering() == Ordering::LLVMAtomicOrderingMonotonic;
-    instruction.is_atomic() && !is_local && !is_blind
+    instruction.is_atomic() && !is_local && !instruction.is_blind_update()
 }
 
 fn argument_frame(kernel: Function, shape: &Shape, self_contained: bool) -> Frame {

@@ -62,8 +62,7 @@ fn updates(pointer: Value) -> Option<Vec<Value>> {
         (Opcode::LLVMGetElementPtr, 0) => updates(user),
         (Opcode::LLVMAtomicRMW, 0) => {
             let sums = matches!(user.atomic_op(), AtomicOp::LLVMAtomicRMWBinOpAdd | AtomicOp::LLVMAtomicRMWBinOpSub);
-            let is_blind = !user.is_used() && user.ordering() == Ordering::LLVMAtomicOrderingMonotonic;
-            (sums && is_blind).then(|| vec![user])
+            (sums && user.is_blind_update()).then(|| vec![user])
         }
         _ => None,
     };

@@ -5,7 +5,7 @@ use crate::llvm::{Builder, IntPredicate, Opcode, Type, Value};
 impl Builder {
     /// An integer with a bit for each lane.
     pub fn mask_bits(&self, mask: Value) -> Value {
-        self.cast(Opcode::LLVMBitCast, mask, Type::int(mask.ty().vector_length().expect("a vector") as u32))
+        self.cast(Opcode::LLVMBitCast, mask, Type::int(mask.length() as u32))
     }
 
     pub fn any(&self, mask: Value) -> Value {
@@ -15,7 +15,7 @@ impl Builder {
 
     /// Runs `body` with the number of each active lane, in order.
     pub fn for_each_lane(&self, mask: Value, body: impl Fn(Value)) {
-        let (word, length) = (Type::int(64), mask.ty().vector_length().expect("a vector"));
+        let (word, length) = (Type::int(64), mask.length());
         if mask == mask.ty().constant(1) {
             return self.repeat(Value::u64(0), Value::u64(length as u64), body);
         }

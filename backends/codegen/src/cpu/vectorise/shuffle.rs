@@ -2,10 +2,6 @@
 
 use crate::llvm::{Builder, Value};
 
-fn length(vector: Value) -> usize {
-    vector.ty().vector_length().expect("a vector")
-}
-
 impl Builder {
     /// Some elements of one vector.
     pub fn permute(&self, vector: Value, picks: impl IntoIterator<Item = Option<usize>>) -> Value {
@@ -21,7 +17,7 @@ impl Builder {
             self.shuffle(
                 pair[0],
                 pair.get(1).copied().unwrap_or(pair[0].ty().poison()),
-                (0..2 * length(pair[0])).map(Some),
+                (0..2 * pair[0].length()).map(Some),
             )
         };
         self.concatenate(&vectors.chunks(2).map(join).collect::<Vec<_>>())
@@ -30,7 +26,7 @@ impl Builder {
     /// Takes the elements of a power of two of equal vectors, as one sequence, and deals them out to as many vectors:
     /// result `i` has elements `i`, `i + n`, `i + 2n` and so on.
     pub(super) fn deal(&self, mut vectors: Vec<Value>) -> Vec<Value> {
-        let size = length(vectors[0]);
+        let size = vectors[0].length();
         for _ in 0..vectors.len().ilog2() {
             let half = |parity: usize| {
                 vectors
@@ -44,7 +40,7 @@ impl Builder {
 
     /// Undoes [`Builder::deal`], separately within each `segment` elements of the vectors.
     pub(super) fn collate(&self, mut vectors: Vec<Value>, segment: usize) -> Vec<Value> {
-        let size = length(vectors[0]);
+        let size = vectors[0].length();
         for _ in 0..vectors.len().ilog2() {
             let (evens, odds) = vectors.split_at(vectors.len() / 2);
             let pick = |start: usize, at: usize| at - at % segment + (start + at % segment) / 2 + at % 2 * size;

@@ -108,3 +108,28 @@ KERNEL(15) {
     for (; n != 1 && steps < 90 && bytes[i + steps] != 7; steps++) n = n & 1 ? 3 * n + 1 : n / 2;
     out[i] = steps + n;
 }
+
+// Rows that share their loads, and count in one place.
+KERNEL(16) {
+    START(16);
+    local uint counts[2];
+    counts[0] = counts[1] = 0;
+    SYNC;
+    uint sum = 0;
+    for (int p = 0; p < H; p++) sum += in[y * H + p] * in[p * W + x];
+    out[i] = sum;
+    atomic_inc(&counts[0]);
+    atomic_add(&counts[1], sum);
+    SYNC;
+    out[W * H + i] = counts[x % 2];
+}
+
+// A pointer that walks by what it finds.
+KERNEL(17) {
+    START(17);
+    global const uint *p = in + i;
+    float sum = 0;
+#pragma unroll
+    for (int step = 0; step < 12; step++, p += *p % 100) sum = sqrt(sum + *p % 1000);
+    out[i] = as_uint(sum);
+}
