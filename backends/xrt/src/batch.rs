@@ -125,8 +125,9 @@ fn runlist_of(launches: &mut [Prepared]) -> Result<Option<Runlist>> {
     }
 }
 
+/// Whether a started run has ended.
 #[inline(always)]
-fn wait_for_run(launch: &mut Prepared, patience: Patience) -> Outcome<bool> {
+pub fn wait_for_run(launch: &mut Prepared, patience: Patience) -> Outcome<bool> {
     if !patience.must_poll() {
         return launch.run.wait(patience.left());
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use kernmux_sdk::json::ListOptions;
 use kernmux_sdk::{Argument, Command, Commands, Error, Result, Span};
 
-use crate::batch::{Batch, Patience};
+use crate::batch::{Batch, Patience, wait_for_run};
 use crate::device::Npu;
 use crate::launch::Prepared;
 use crate::profiler::Stopwatch;
@@ -27,6 +27,8 @@ pub struct List {
     /// A timed list has one launch in each stage.
     stopwatch: Option<Stopwatch>,
     one_context: bool,
+    /// It is one untimed launch outside a runlist, which needs none of the stages' book-keeping.
+    lone: bool,
 }
 
 impl List {
@@ -50,10 +52,11 @@ impl List {
             .map(|stage| stage.into_iter().map(|range| Batch::new(&mut launches, range, threshold)).collect())
             .collect::<Result<_>>()?;
         let stopwatch = options.timed.then(|| Stopwatch::new(launches.len()));
-        Ok(List { stages, launches, current: 0, error: None, poll: options.poll, stopwatch, one_context })
+        let lone = launches.len() == 1 && !options.timed && threshold != 1;
+        Ok(List { stages, launches, current: 0, error: None, poll: options.poll, stopwatch, one_context, lone })
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn start_stage(&mut self) {
         // Among several runs in flight, nothing tells which is on the device.
         if self.stages.len() == self.launches.len() {
@@ -69,22 +72,9 @@ impl List {
             }
         }
     }
-}
 
-// XRT takes under a microsecond for a run, so these are inlined into one function that calls nothing else.
-impl Commands<Npu> for List {
-    /// A refusal is reported by `wait`, since earlier runs may be in flight by then.
-    #[inline(always)]
-    fn submit(&mut self, _: &Npu) -> Result<()> {
-        self.current = 0;
-        self.start_stage();
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn wait(&mut self, _: &Npu, timeout: Option<Duration>) -> Result<bool> {
-        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let patience = Patience { deadline, poll: self.poll };
+    #[inline(never)]
+    fn wait_for_stages(&mut self, patience: Patience) -> Result<bool> {
         loop {
             for batch in self.stages[self.current].iter_mut().rev() {
                 if !batch.wait(&mut self.launches, patience, &mut self.error) {
@@ -102,6 +92,33 @@ impl Commands<Npu> for List {
             }
             self.current += 1;
             self.start_stage();
+        }
+    }
+}
+
+// XRT takes under a microsecond for a run, so a lone one goes through one function that calls nothing else.
+impl Commands<Npu> for List {
+    /// Among several runs a refusal is reported by `wait`, since earlier runs may be in flight by then.
+    #[inline(always)]
+    fn submit(&mut self, _: &Npu) -> Result<()> {
+        if let [launch] = &mut self.launches[..]
+            && self.lone
+        {
+            launch.progress.report();
+            return launch.run.start().map_err(|failure| launch.refused(failure));
+        }
+        self.current = 0;
+        self.start_stage();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn wait(&mut self, _: &Npu, timeout: Option<Duration>) -> Result<bool> {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let patience = Patience { deadline, poll: self.poll };
+        match &mut self.launches[..] {
+            [launch] if self.lone => wait_for_run(launch, patience).map_err(|failure| launch.failed(failure)),
+            _ => self.wait_for_stages(patience),
         }
     }
 

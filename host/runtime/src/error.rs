@@ -57,8 +57,12 @@ impl ErrorKind {
 
 /// A failure, with a message that gives its cause and the actual values.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-#[error("{message}")]
-pub struct Error {
+#[error("{}", .0.message)]
+pub struct Error(Box<Failure>);
+
+/// Boxed, so that a success on the launch path is one register and not a copy.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Failure {
     kind: ErrorKind,
     message: String,
 }
@@ -66,17 +70,17 @@ pub struct Error {
 impl Error {
     /// An error of the caller's own, as a callback returns.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self(Box::new(Failure { kind, message: message.into() }))
     }
 
     /// What sort of failure it is.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
     /// The same error with `subject: ` before its message.
     pub(crate) fn about(self, subject: impl Display) -> Self {
-        Self { kind: self.kind, message: format!("{subject}: {}", self.message) }
+        Self::new(self.kind(), format!("{subject}: {self}"))
     }
 }
 

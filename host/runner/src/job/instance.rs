@@ -99,6 +99,7 @@ impl Instance {
         Ok(())
     }
 
+    #[inline(never)]
     fn run_steps(&mut self) -> Result<()> {
         for step in &mut self.steps {
             if self.timed {

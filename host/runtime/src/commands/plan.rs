@@ -122,6 +122,7 @@ impl Plan {
         outcome
     }
 
+    #[inline(never)]
     fn run_steps(&mut self) -> Result<()> {
         for step in &mut self.steps {
             if matches!(step, Step::Host(index, _) if matches!(self.commands[*index], Command::Callback(_))) {

@@ -123,7 +123,7 @@ impl Engine {
         self.ready(1, &self.list_options.clone())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn run(&mut self, instance: usize) -> Result<()> {
         self.fresh = false;
         self.instances[instance].run().map_err(|error| self.failed(error))
