@@ -35,9 +35,9 @@ pub struct CompilerInfo {
     pub description: String,
     /// What its binaries need.
     pub machine: Machine,
-    /// The [`format`]s that it reads. The host finds another compiler to get there from others.
+    /// The [`format`](mod@format)s that it reads. The host finds another compiler to get there from others.
     pub inputs: Vec<String>,
-    /// The [`format`]s that it writes.
+    /// The [`format`](mod@format)s that it writes.
     pub outputs: Vec<String>,
     /// If it can specialise: the format, among both its inputs and its outputs, in which a program waits for shapes.
     pub deferred_format: Option<String>,
@@ -73,7 +73,7 @@ pub struct Described {
 pub struct InputInfo {
     /// Its name in messages.
     pub name: String,
-    /// Its [`format`].
+    /// Its [`format`](mod@format).
     pub format: String,
     /// Where `#include "..."` looks first.
     pub folder: Option<PathBuf>,
@@ -87,7 +87,7 @@ pub struct CompileRequest {
     pub target: String,
     /// What to compile and link.
     pub inputs: Vec<InputInfo>,
-    /// The [`format`] wanted.
+    /// The [`format`](mod@format) wanted.
     pub output: String,
     /// Options, one word each. Every step of a chain gets them all.
     pub options: Vec<String>,
