@@ -108,25 +108,25 @@ ze_result_t zeImageCreate(ze_context_handle_t context, ze_device_handle_t device
                           ze_image_handle_t *result) {
     static const cl_mem_object_type types[] = {
         CL_MEM_OBJECT_IMAGE1D,       CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D,
-        CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D,       CL_MEM_OBJECT_IMAGE1D_BUFFER,
+        CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D,
     };
     LIVE(Device, device);
     REQUIRE_TYPE(desc, IMAGE_DESC);
     REQUIRE(desc->type <= ZE_IMAGE_TYPE_BUFFER, "there is no image type %d", desc->type);
+    // As in Intel's driver.
+    if (desc->type == ZE_IMAGE_TYPE_BUFFER)
+        return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
     bool is_array = desc->type == ZE_IMAGE_TYPE_1DARRAY || desc->type == ZE_IMAGE_TYPE_2DARRAY;
     REQUIRE(is_array == (desc->arraylevels > 0), "%u array levels do not suit the type", desc->arraylevels);
     cl_image_format format;
     if (!convert_format(desc->format, &format))
         return ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT;
     cl_image_desc shape = {types[desc->type], desc->width, desc->height, desc->depth, .image_array_size = desc->arraylevels};
-    if (desc->type == ZE_IMAGE_TYPE_BUFFER)
-        shape.buffer = clCreateBuffer(pocl.context, CL_MEM_READ_WRITE, desc->width * 16, NULL, NULL);
     cl_mem made = clCreateImage(pocl.context, CL_MEM_READ_WRITE, &format, &shape, NULL, NULL);
     if (!made)
         return ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT;
     Image *image = NEW(Image, LIVE(Context, context));
     image->image = made;
-    image->backing = shape.buffer;
     image->desc = *desc;
     *result = (void *)image;
     return ZE_RESULT_SUCCESS;
@@ -136,8 +136,6 @@ ze_result_t zeImageDestroy(ze_image_handle_t handle) {
     Image *image = LIVE(Image, handle);
     DESTROY(Image, image);
     clReleaseMemObject(image->image);
-    if (image->backing)
-        clReleaseMemObject(image->backing);
     return ZE_RESULT_SUCCESS;
 }
 

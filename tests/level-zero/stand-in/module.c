@@ -87,7 +87,9 @@ static ze_result_t build(Module *module, const ze_module_desc_t *desc, BuildLog 
     if (!is_for_this_device(module->native))
         return ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
     Bytes spirv = section(module->native, ".spv");
-    REQUIRE(spirv.size, "the stand-in cannot run a zebin that holds no SPIR-V");
+    // ocloc keeps none in a zebin that it links from several sources.
+    if (!spirv.size)
+        return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
     module->spirv = copy_of(spirv.data, spirv.size);
     const char *extension = "SPV_INTEL_vector_compute";
     if (memmem(spirv.data, spirv.size, extension, strlen(extension)))

@@ -74,7 +74,7 @@ static inline char *storage_at(const Allocation *a, const void *address) {
 
 typedef struct {
     Object object;
-    cl_mem image, backing;
+    cl_mem image;
     ze_image_desc_t desc;
 } Image;
 

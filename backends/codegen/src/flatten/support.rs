@@ -58,7 +58,7 @@ fn check_instruction(instruction: Value) -> Result<(), Refusal> {
     if instruction.is(Opcode::LLVMIndirectBr) || instruction.is(Opcode::LLVMCallBr) {
         return refuse("computed jumps are not supported");
     }
-    if !instruction.is(Opcode::LLVMCall) {
+    if !instruction.is(Opcode::LLVMCall) || instruction.is_marked(crate::markers::INSTRUCTION) {
         return Ok(());
     }
     let Some(callee) = instruction.callee() else {

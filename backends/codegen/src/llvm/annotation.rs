@@ -116,9 +116,9 @@ impl Function {
 
 impl Builder {
     /// A line of assembly with no operands, which the optimiser must keep.
-    pub fn assembly(&self, text: &str) {
+    pub fn assembly(&self, text: &str) -> Value {
         let ty = Type::function(Type::void(), &[]);
-        self.call_pointer(ty, inline_assembly(ty, text, "", true), &[]);
+        self.call_pointer(ty, inline_assembly(ty, text, "", true), &[])
     }
 
     /// `value`, in a register that `constraint` names, with all that LLVM knew of it hidden.

@@ -1,6 +1,6 @@
 //! The forms that a marker takes: the spec's intrinsic, a counter, or an instruction.
 
-use super::COUNTER;
+use super::{COUNTER, INSTRUCTION};
 use crate::llvm::{Builder, Function, Place, Type, Value};
 
 /// LLVM's encoding of `memory(inaccessiblemem: readwrite)`: a marker is kept, yet no load or store waits for it.
@@ -78,7 +78,7 @@ impl Form {
             Self::Counter(site) => {
                 builder.call(declare(builder, COUNTER, &[Type::int(32)]), &[Value::i32(site as i32)]);
             }
-            Self::Instruction(style) => builder.assembly(&kind.assembly(style)),
+            Self::Instruction(style) => _ = builder.assembly(&kind.assembly(style)).mark(INSTRUCTION),
         }
     }
 }

@@ -20,3 +20,5 @@ pub use plan::Plan;
 /// `void (i32 site)`: adds one for the calling work-item to a counter. `site` is a constant, and indexes the
 /// `marker_sites` of the kernel's signature. Each target lowers it.
 pub const COUNTER: &str = "__kmx_count";
+/// Tells a marker's instruction from inline assembly in the source.
+pub const INSTRUCTION: &str = "marker";
