@@ -4,6 +4,7 @@ use kernmux_abi::json::Remark;
 
 use super::analysis::{Agreement, Divergence, MAX_WIDTH, Spread};
 use super::cost::Estimate;
+use super::frame::Role;
 use super::passes::merge_accesses;
 use super::processor::Simd;
 use super::vectorise::Access;
@@ -39,8 +40,11 @@ struct Candidate {
 
 pub fn choose(kernel: &Kernel, job: &Job, simd: Simd) -> Result<Plan, String> {
     let geometry = &kernel.item.geometry;
+    // With the range unknown, a dimension whose id the kernel reads is taken to be long.
+    let is_read =
+        |at| geometry.tiled && kernel.item.frame.get(kernel.regions.regions[0].function, Role::Id(at)).is_used();
     let mut dimensions: Vec<usize> =
-        (0..3).filter(|&at| geometry.extent(at).map_or(at == 0, |extent| extent > 1)).collect();
+        (0..3).filter(|&at| geometry.extent(at).map_or(at == 0 || is_read(at), |extent| extent > 1)).collect();
     let veto = match () {
         () if job.vectorise == Vectorise::Never || job.width == Some(1) => Some("the options forbid it"),
         () if !job.optimise => Some("optimisation is off"),
