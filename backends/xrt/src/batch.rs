@@ -128,14 +128,16 @@ fn runlist_of(launches: &mut [Prepared]) -> Result<Option<Runlist>> {
 /// Whether a started run has ended.
 #[inline(always)]
 pub fn wait_for_run(launch: &mut Prepared, patience: Patience) -> Outcome<bool> {
-    if !patience.must_poll() {
+    // A look costs less than a wait, and under `depth` the run has often ended.
+    let mut state = launch.run.state()?;
+    if !state.is_final() && !patience.must_poll() {
         return launch.run.wait(patience.left());
     }
-    let mut state = State::COMPLETED;
-    let ended = patience.spin(|| {
-        state = launch.run.state()?;
-        Ok(state.is_final())
-    })?;
+    let ended = state.is_final()
+        || patience.spin(|| {
+            state = launch.run.state()?;
+            Ok(state.is_final())
+        })?;
     // The wait returns at once, and is where XRT explains a failure and writes out a trace.
     if ended && (state.is_failure() || launch.traced) { launch.run.wait(None) } else { Ok(ended) }
 }
