@@ -1,19 +1,24 @@
 //! Checks a report against an earlier one.
 //!
 //! The two come from different processes, so unlike a comparison they cannot be paired. The noise is judged from the
-//! spread inside each, and a caller should measure again before it believes a regression: see [`Check::keep_best`].
+//! spread inside each, and a caller should measure again before it believes a regression: see [`Baseline::confirm`].
 
+use std::collections::HashMap;
+use std::fmt;
 use std::path::Path;
 
-use kernmux_runner::{DeviceName, Error, Report, Result, json};
-use serde::{Deserialize, Serialize};
+use kernmux_runner::internal::load_report;
+use kernmux_runner::report::DeviceName;
+use kernmux_runner::{Error, Report, Result};
 use serde_json::Value;
 
 use crate::statistics::Estimate;
-use crate::text::{RATIO_HEADINGS, Table, estimate_cells};
+use crate::text::{RATIO_HEADINGS, Table, duration, estimate_cells};
 
 /// A clock's own jitter, which matters for the shortest runs.
 const JITTER_NS: f64 = 30.0;
+/// How often a job runs again to confirm a regression.
+const REPEATS: usize = 2;
 
 /// The times in an earlier report.
 #[derive(Clone, Debug)]
@@ -41,7 +46,7 @@ type Name = (String, usize);
 impl Baseline {
     /// Reads a report that `kernmux run --report` wrote.
     pub fn load(path: &Path) -> Result<Self> {
-        let baseline = Self::new(path.display().to_string(), &json::load_report(path)?);
+        let baseline = Self::new(path.display().to_string(), &load_report(path)?);
         if baseline.figures.is_empty() {
             return Err(Error::input("it has no `timing`; a baseline is the report of one job").about(&baseline.name));
         }
@@ -62,16 +67,27 @@ impl Baseline {
         self.check_json(&serde_json::to_value(report).expect("a report is JSON"), limit)
     }
 
+    /// As [`check`](Self::check), but a regression counts only if it repeats, since another process may have disturbed
+    /// the run. `rerun` prepares the job afresh and runs it.
+    pub fn confirm(&self, report: &Report, limit: f64, mut rerun: impl FnMut() -> Result<Report>) -> Result<Check> {
+        let mut check = self.check(report, limit)?;
+        for _ in 0..REPEATS {
+            if check.regressions().next().is_some() {
+                check.keep_best(self.check(&rerun()?, limit)?);
+            }
+        }
+        Ok(check)
+    }
+
     fn check_json(&self, report: &Value, limit: f64) -> Result<Check> {
         let new = Self::new(String::new(), report);
         let mut check = Check { max_regression: limit, rows: Vec::new(), warnings: Vec::new() };
         if let (Some(old), Some(new)) = (&self.device, &new.device)
             && old != new
         {
-            check.warnings.push(format!("{} was measured on {} ({})", self.name, old.backend, old.name));
+            check.warnings.push(format!("{} was measured on {old}", self.name));
         }
-        let old: std::collections::HashMap<_, _> =
-            self.figures.iter().map(|old| ((&old.execution, &old.layer), old)).collect();
+        let old: HashMap<_, _> = self.figures.iter().map(|old| ((&old.execution, &old.layer), old)).collect();
         // A validation is mostly one cold iteration, so its time counts only where nothing else was timed.
         let only_validations = new.figures.iter().all(|figure| figure.validates);
         for figure in new.figures.iter().filter(|figure| only_validations || !figure.validates) {
@@ -113,7 +129,7 @@ fn number(value: &Value) -> Option<f64> {
 }
 
 fn named(entries: &[Value]) -> impl Iterator<Item = (Name, &Value)> {
-    let mut seen = std::collections::HashMap::new();
+    let mut seen = HashMap::new();
     entries.iter().map(move |entry| {
         let name = entry["name"].as_str().unwrap_or_default();
         ((name.to_owned(), *seen.entry(name).and_modify(|count| *count += 1).or_insert(0)), entry)
@@ -129,8 +145,9 @@ fn noise(timing: &Value) -> f64 {
     half_range * (1.0 + 4.0 / samples.sqrt()) + 1.0 / samples.powi(2)
 }
 
-/// A report's times beside the baseline's.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A report's times beside the baseline's. `Display` gives the table.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Check {
     /// The slowdown allowed, in percent.
     pub max_regression: f64,
@@ -140,15 +157,15 @@ pub struct Check {
     pub warnings: Vec<String>,
 }
 
-/// One time in both reports. A is the baseline.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// One time in both reports. A is the baseline. `Display` gives the change in words.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Row {
     /// The execution's name.
     pub execution: String,
     /// The layer's name, or `None` for the whole iteration.
     pub layer: Option<String>,
     /// The two times.
-    #[serde(flatten)]
     pub estimate: Estimate,
     /// Whether it is slower than allowed, beyond the noise.
     pub regressed: bool,
@@ -165,9 +182,17 @@ impl Row {
     }
 
     /// The layer and its execution, in words.
-    pub fn subject(&self) -> String {
+    pub(crate) fn subject(&self) -> String {
         let layer = self.layer.as_ref().map(|layer| format!("layer `{layer}` of ")).unwrap_or_default();
         format!("{layer}execution `{}`", self.execution)
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Estimate { a_ns, b_ns, ratio, .. } = self.estimate;
+        let (verb, percent) = (if self.regressed { "regressed" } else { "changed" }, 100.0 * (ratio - 1.0));
+        write!(f, "{} {verb} by {percent:.1}%, from {} to {}", self.subject(), duration(a_ns), duration(b_ns))
     }
 }
 
@@ -178,7 +203,7 @@ impl Check {
     }
 
     /// Clears each regression that a repeat of the same job does not show, and keeps the lesser of two that it does.
-    pub fn keep_best(&mut self, repeat: Self) {
+    fn keep_best(&mut self, repeat: Self) {
         for (row, again) in self.rows.iter_mut().zip(repeat.rows) {
             if row.regressed && (!again.regressed || again.estimate.ratio < row.estimate.ratio) {
                 *row = again;
@@ -187,13 +212,19 @@ impl Check {
     }
 
     /// Every row.
-    pub fn table(&self) -> Table {
+    pub(crate) fn table(&self) -> Table {
         let mut table = Table::new(["execution", "layer", ">baseline", ">now"].into_iter().chain(RATIO_HEADINGS));
         for row in &self.rows {
             let names = [row.execution.clone(), row.layer.clone().unwrap_or("(all)".into())];
             table.push(names.into_iter().chain(estimate_cells(Some(&row.estimate))));
         }
         table
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.table().fmt(f)
     }
 }
 

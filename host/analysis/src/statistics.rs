@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// A difference must exceed this factor to be called one. Code and data placement alone move times by as much.
 const SMALLEST_DIFFERENCE: f64 = 1.01;
@@ -12,6 +12,7 @@ const SAME_WITHIN: f64 = 1.025;
 /// What a ratio says about B.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[expect(clippy::exhaustive_enums, reason = "the report's format has these four")]
 pub enum Verdict {
     /// B takes less time than A.
     Faster,
@@ -36,6 +37,7 @@ impl fmt::Display for Verdict {
 
 /// Two times and how they compare.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Estimate {
     /// What the interval allows one to say.
     pub verdict: Verdict,
@@ -53,11 +55,14 @@ impl Estimate {
     /// The estimate whose interval reaches `margin` to each side of `log_ratio`, in natural logarithms.
     pub(crate) fn new(log_ratio: f64, margin: f64, [a_ns, b_ns]: [u64; 2]) -> Self {
         let (low, high) = ((log_ratio - margin).exp(), (log_ratio + margin).exp());
-        let verdict = match () {
-            () if low > 1.0 / SAME_WITHIN && high < SAME_WITHIN => Verdict::Same,
-            () if low > SMALLEST_DIFFERENCE => Verdict::Slower,
-            () if high < 1.0 / SMALLEST_DIFFERENCE => Verdict::Faster,
-            () => Verdict::Inconclusive,
+        let verdict = if low > 1.0 / SAME_WITHIN && high < SAME_WITHIN {
+            Verdict::Same
+        } else if low > SMALLEST_DIFFERENCE {
+            Verdict::Slower
+        } else if high < 1.0 / SMALLEST_DIFFERENCE {
+            Verdict::Faster
+        } else {
+            Verdict::Inconclusive
         };
         Self { verdict, ratio: log_ratio.exp(), interval: [low, high], a_ns, b_ns }
     }
@@ -74,8 +79,16 @@ impl Estimate {
     }
 
     /// The time that B adds, by the ratio.
-    pub fn added_ns(&self) -> f64 {
+    pub(crate) fn added_ns(&self) -> f64 {
         self.a_ns as f64 * (self.ratio - 1.0)
+    }
+}
+
+/// Gives an estimate that could not be made the keys of one, each `null`.
+pub(crate) fn estimate_or_nulls<S: Serializer>(estimate: &Option<Estimate>, json: S) -> Result<S::Ok, S::Error> {
+    match estimate {
+        Some(estimate) => estimate.serialize(json),
+        None => json.collect_map(["verdict", "ratio", "interval", "a_ns", "b_ns"].map(|key| (key, ()))),
     }
 }
 
@@ -84,7 +97,7 @@ impl Estimate {
 /// The two times of a pair are taken back to back, so that their ratio is free of drift. The pairs of one round share
 /// the placement of code and data, so only whole rounds are independent, and the interval comes from their spread.
 #[derive(Clone, Debug, Default)]
-pub struct Series {
+pub(crate) struct Series {
     pairs: Vec<[u64; 2]>,
     round_start: usize,
     round_log_ratios: Vec<f64>,
@@ -197,6 +210,14 @@ mod tests {
         assert_eq!(verdict(1.0, 0.05), Verdict::Inconclusive);
         assert_eq!(verdict(1.5, 0.5), Verdict::Inconclusive);
         assert_eq!(verdict(1.04, 0.02), Verdict::Slower);
+    }
+
+    #[test]
+    fn an_absent_estimate_has_the_same_keys() {
+        let json = |estimate| estimate_or_nulls(&estimate, serde_json::value::Serializer).unwrap();
+        let mut nulled = json(Some(Estimate::new(0.0, 0.1, [1, 1])));
+        nulled.as_object_mut().unwrap().values_mut().for_each(|value| *value = serde_json::Value::Null);
+        assert_eq!(json(None), nulled);
     }
 
     #[test]

@@ -3,17 +3,20 @@
 //! Each variant is compared with one reference build. So only two are in memory at once, drift over a long sweep
 //! cancels out, and the caller can give each comparison a process of its own.
 
+#![expect(clippy::exhaustive_structs, reason = "internal")]
+
 use std::fmt;
 
-use kernmux_runner::{Error, Options, REPORT_VERSION, Result};
+use kernmux_runner::report::REPORT_VERSION;
+use kernmux_runner::{Error, Options, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::compare::Comparison;
-use crate::statistics::Estimate;
+use crate::statistics::{Estimate, estimate_or_nulls};
 use crate::text::{Table, estimate_cells};
 
 /// The most variants in one sweep.
-pub const MOST_VARIANTS: usize = 4096;
+const MOST_VARIANTS: usize = 4096;
 
 /// One way to build and launch the job. The default is the recipe as written.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -48,7 +51,8 @@ impl Variant {
 
     /// `base`, changed to build this variant.
     pub fn options(&self, base: &Options) -> Options {
-        let mut options = Options { local_size: self.local.clone(), ..base.clone() };
+        let mut options = base.clone();
+        options.overrides.local_size = self.local.clone();
         for define in &self.defines {
             options.compile_options += &format!(" '-D{}'", define.replace('\'', r"'\''"));
         }
@@ -69,7 +73,6 @@ impl fmt::Display for Variant {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Score {
     /// The two times.
-    #[serde(flatten)]
     pub estimate: Estimate,
     /// Whether the variant computes what the reference does.
     pub outputs_match: bool,
@@ -90,11 +93,13 @@ pub struct Entry {
     /// From 1. Variants whose intervals overlap that of the first of their rank share it. `None` for one that failed
     /// or whose outputs differ.
     pub rank: Option<usize>,
-    /// Its comparison, if it ran.
-    #[serde(flatten)]
-    pub score: Option<Score>,
+    /// Its time beside the reference's, if it ran.
+    #[serde(flatten, serialize_with = "estimate_or_nulls")]
+    pub estimate: Option<Estimate>,
+    /// Whether it computes what the reference does, if it ran.
+    pub outputs_match: Option<bool>,
     /// Why it did not.
-    pub error: Option<String>,
+    pub error: Option<Error>,
 }
 
 /// The result of a sweep. It serialises to the JSON report, and `Display` gives the table.
@@ -109,14 +114,39 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    /// Ranks the results.
-    pub fn new(reference: Variant, results: impl IntoIterator<Item = (Variant, Result<Score>)>) -> Self {
+    /// Scores each of `variants`. `try_once` tells whether one runs at all, and `score` compares its second argument
+    /// with its first.
+    ///
+    /// The reference is the recipe as written. That may not build, if the sweep supplies a macro that it needs; the
+    /// first variant that runs then stands in for it.
+    pub fn measure(
+        variants: impl IntoIterator<Item = Variant>,
+        try_once: impl Fn(&Variant) -> Result<()>,
+        score: impl Fn(&Variant, &Variant) -> Result<Score>,
+    ) -> Self {
+        let mut reference = try_once(&Variant::default()).is_ok().then(Variant::default);
+        let mut results = Vec::new();
+        for variant in variants {
+            let result = match &reference {
+                Some(reference) => score(reference, &variant),
+                None => try_once(&variant).and_then(|()| score(reference.insert(variant.clone()), &variant)),
+            };
+            if let Err(error) = &result {
+                log::warn!("{variant} failed: {error}");
+            }
+            results.push((variant, result));
+        }
+        Self::new(reference.unwrap_or_default(), results)
+    }
+
+    fn new(reference: Variant, results: impl IntoIterator<Item = (Variant, Result<Score>)>) -> Self {
         let entry = |(variant, result): (_, Result<Score>)| {
-            let error = result.as_ref().err().map(Error::to_string);
-            Entry { variant, rank: None, score: result.ok(), error }
+            let (estimate, outputs_match) =
+                result.as_ref().ok().map(|score| (score.estimate, score.outputs_match)).unzip();
+            Entry { variant, rank: None, estimate, outputs_match, error: result.err() }
         };
         let mut variants: Vec<Entry> = results.into_iter().map(entry).collect();
-        let sound = |entry: &Entry| entry.score.filter(|score| score.outputs_match).map(|score| score.estimate);
+        let sound = |entry: &Entry| entry.estimate.filter(|_| entry.outputs_match == Some(true));
         let ratio = |entry: &Entry| sound(entry).map_or(f64::INFINITY, |estimate| estimate.ratio);
         variants.sort_by(|left, right| ratio(left).total_cmp(&ratio(right)));
         let (mut rank, mut leader_high) = (0, 0.0);
@@ -134,12 +164,12 @@ impl Ranking {
 impl fmt::Display for Ranking {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut table = Table::new([">rank", "variant", ">median", ">ratio", ">interval", "verdict"]);
-        for Entry { variant, rank, score, .. } in &self.variants {
-            let [_, time, ratio, interval, verdict] = estimate_cells(score.as_ref().map(|score| &score.estimate));
-            let verdict = match score {
+        for Entry { variant, rank, estimate, outputs_match, .. } in &self.variants {
+            let [_, time, ratio, interval, verdict] = estimate_cells(estimate.as_ref());
+            let verdict = match outputs_match {
                 None => "failed".into(),
-                Some(Score { outputs_match: false, .. }) => "outputs differ".into(),
-                Some(_) => verdict,
+                Some(false) => "outputs differ".into(),
+                Some(true) => verdict,
             };
             table.push([crate::text::or_dash(*rank), variant.to_string(), time, ratio, interval, verdict]);
         }
@@ -159,6 +189,17 @@ mod tests {
         assert_eq!((names.len(), &*names[1]), (4, "local 8x8 -DT=2 -DU=a b"));
         assert_eq!(all[0].options(&Options::default()).compile_options, " '-DT=1' '-DU=a b'");
         assert!(Variant::combinations(&[], &vec![("T", vec!["1", "2"]); 80]).is_err());
+    }
+
+    #[test]
+    fn the_first_variant_that_runs_stands_in_for_a_recipe_that_does_not() {
+        let variants = Variant::combinations(&[], &[("T", vec!["bad", "1", "2"])]).unwrap();
+        let try_once = |variant: &Variant| if *variant == variants[1] { Ok(()) } else { Err(Error::input("no")) };
+        let score =
+            |_: &Variant, _: &Variant| Ok(Score { estimate: Estimate::new(0.0, 0.02, [1, 1]), outputs_match: true });
+        let ranking = Ranking::measure(variants.clone(), try_once, score);
+        assert_eq!(ranking.reference, variants[1]);
+        assert_eq!(ranking.variants.iter().map(|entry| entry.rank).collect::<Vec<_>>(), [Some(1), Some(1), None]);
     }
 
     #[test]

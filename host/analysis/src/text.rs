@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use kernmux_runner::{ExecutionReport, Layer, Markers};
+use kernmux_runner::report::{ExecutionReport, Layer, Markers, Report, Status};
 
 use crate::statistics::Estimate;
 
 /// A time in three digits and the unit that suits it.
-pub fn duration(ns: u64) -> String {
+pub(crate) fn duration(ns: u64) -> String {
     let (value, unit) = match ns as f64 {
         ..999.5 => return format!("{ns} ns"),
         ns @ ..999.5e3 => (ns / 1e3, "us"),
@@ -102,8 +102,30 @@ impl fmt::Display for Table {
     }
 }
 
+/// What follows `xrt-runner`'s verbose lines. Like them, it leaves out each execution with `"verbose": false`.
+pub fn summary(report: &Report) -> String {
+    let verbose = || report.all_executions().filter(|execution| execution.verbose);
+    if verbose().next().is_none() {
+        return String::new();
+    }
+    let mut text = format!("\n{}", executions(verbose()));
+    for execution in verbose().filter(|execution| !execution.layers.is_empty()) {
+        text += &format!("\nLayers of {}:\n{}", execution.name, layers(execution));
+        text.extend(layer_sources(execution).map(|sources| sources + "\n"));
+    }
+    if let Some(counts) = &report.markers {
+        text += &format!("\n{} markers in the first iteration:\n{}", counts.total, markers(counts));
+    }
+    let status = match report.validation.status {
+        Status::Passed => "Validation passed",
+        Status::Failed => "Validation FAILED",
+        Status::None => "Ran, with nothing to validate,",
+    };
+    format!("{text}\n{status} on {}.\n", report.device)
+}
+
 /// The distribution of each execution's iterations.
-pub fn executions<'a>(executions: impl IntoIterator<Item = &'a ExecutionReport>) -> Table {
+pub(crate) fn executions<'a>(executions: impl IntoIterator<Item = &'a ExecutionReport>) -> Table {
     let mut table = Table::new(["execution", ">samples", ">min", ">median", ">mean", ">p99"]);
     for ExecutionReport { name, timing, .. } in executions {
         let times = [timing.min_ns, timing.median_ns, timing.mean_ns, timing.p99_ns].map(duration);
@@ -113,7 +135,7 @@ pub fn executions<'a>(executions: impl IntoIterator<Item = &'a ExecutionReport>)
 }
 
 /// The figures of each run.
-pub fn layers(execution: &ExecutionReport) -> Table {
+pub(crate) fn layers(execution: &ExecutionReport) -> Table {
     let total: u64 = execution.layers.iter().filter_map(|layer| layer.median_ns).sum();
     let mut table = Table::new([">#", "layer", ">median", ">share", ">cycles", ">bytes in", ">bytes out"]);
     for layer in &execution.layers {
@@ -127,7 +149,7 @@ pub fn layers(execution: &ExecutionReport) -> Table {
 }
 
 /// Which clocks and counters gave the figures of [`layers`].
-pub fn layer_sources(execution: &ExecutionReport) -> Option<String> {
+pub(crate) fn layer_sources(execution: &ExecutionReport) -> Option<String> {
     let sentence = |figure: &str, source: fn(&Layer) -> Option<&str>| {
         let sources: BTreeSet<_> = execution.layers.iter().filter_map(source).collect();
         (!sources.is_empty()).then(|| format!("{figure}: {}.", Vec::from_iter(sources).join("; ")))
@@ -138,7 +160,7 @@ pub fn layer_sources(execution: &ExecutionReport) -> Option<String> {
 }
 
 /// The count of each marker.
-pub fn markers(markers: &Markers) -> Table {
+fn markers(markers: &Markers) -> Table {
     let mut table = Table::new(["function", "marker", ">line", ">count"]);
     for site in &markers.sites {
         table.push([site.function.clone(), site.kind.clone(), site.line.to_string(), site.count.to_string()]);

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use kernmux_runner::{Event, EventKind, Events};
+use kernmux_runner::report::{Event, EventKind, Events};
 use serde::Serialize;
 use serde_json::json;
 
@@ -37,16 +37,6 @@ pub(crate) fn lanes(events: &Events) -> Vec<Lane<'_>> {
         }
     }
     all
-}
-
-pub(crate) fn category(kind: EventKind) -> &'static str {
-    match kind {
-        EventKind::Iteration => "iteration",
-        EventKind::Layer => "layer",
-        EventKind::Compile => "compile",
-        EventKind::Transfer => "transfer",
-        EventKind::Backend => "device",
-    }
 }
 
 /// Writes the trace file of one or more timelines, each shown as a process with its title.
@@ -85,7 +75,7 @@ impl List<'_> {
 struct Slice<'a> {
     ph: &'static str,
     name: &'a str,
-    cat: &'static str,
+    cat: String,
     pid: u32,
     tid: u32,
     ts: f64,
@@ -100,7 +90,7 @@ impl<'a> Slice<'a> {
         let args = event.amount.map(|amount| (unit, amount)).into_iter().chain(markers);
         let args = args.map(|(key, value)| (key.into(), value.into())).collect();
         let [ts, dur] = [event.start_ns, event.duration_ns].map(|ns| ns as f64 / 1e3);
-        Self { ph: "X", name, cat: category(event.kind), pid, tid, ts, dur, args }
+        Self { ph: "X", name, cat: event.kind.to_string(), pid, tid, ts, dur, args }
     }
 }
 
@@ -110,19 +100,12 @@ mod tests {
 
     #[test]
     fn crossing_events_get_lanes_of_their_own_and_nested_ones_do_not() {
-        let event = |(start_ns, duration_ns)| Event {
-            kind: EventKind::Layer,
-            name: 0,
-            track: 0,
-            start_ns,
-            duration_ns,
-            amount: None,
-            markers: None,
-            run: None,
-            groups: None,
-        };
-        let list = [(0, 1000), (0, 400), (400, 600), (900, 500), (1000, 1)].map(event).into();
-        let events = Events { list, names: vec!["a\"b".into()], tracks: vec!["queue".into()], dropped: 3 };
+        let mut events = Events::default();
+        (events.names, events.tracks, events.dropped) = (vec!["a\"b".into()], vec!["queue".into()], 3);
+        for times in [(0, 1000), (0, 400), (400, 600), (900, 500), (1000, 1)] {
+            let event = events.list.push_mut(Event::default());
+            (event.start_ns, event.duration_ns) = times;
+        }
         assert_eq!(lanes(&events).iter().map(|lane| lane.events.len()).collect::<Vec<_>>(), [4, 1]);
 
         let mut file = Vec::new();

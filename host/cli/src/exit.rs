@@ -32,7 +32,7 @@ impl From<ErrorKind> for Exit {
     fn from(kind: ErrorKind) -> Self {
         match kind {
             ErrorKind::Input => Self::BadInput,
-            ErrorKind::Execution => Self::ExecutionFailed,
+            _ => Self::ExecutionFailed,
         }
     }
 }

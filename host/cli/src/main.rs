@@ -7,6 +7,7 @@ mod exit;
 mod output;
 mod plugins;
 mod supervise;
+mod watcher;
 
 use std::process::ExitCode;
 

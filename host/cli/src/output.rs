@@ -8,7 +8,8 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use kernmux_runner::{Error, Result, write_atomically};
+use kernmux_runner::internal::{check_writable, folder_of, write_atomically};
+use kernmux_runner::{Error, Result};
 use serde::Serialize;
 
 /// The real stdout, once a file named `-` has claimed it.
@@ -22,38 +23,34 @@ pub fn print(text: &impl Display) {
     }
 }
 
-/// Refuses now the outputs that could not be written after a long run. If one is `-`, it gets stdout to itself, and
-/// whatever kernels and drivers print goes to stderr.
-pub fn prepare<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+/// Prints a command's whole result. Unlike text beside a result, it may not be lost in silence.
+pub fn print_result(text: &str) -> Result<()> {
+    to_stdout(io::stdout().lock(), |out| out.write_all(text.as_bytes()))
+}
+
+/// Refuses now the outputs that could not be written after a long run, or that would replace one of `inputs`. If one is
+/// `-`, it gets stdout to itself, and whatever kernels and drivers print goes to stderr.
+pub fn prepare<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let inputs: HashSet<_> = inputs.into_iter().filter_map(|path| identity(path)).collect();
     let mut taken = HashSet::new();
-    for path in paths {
-        let folder = folder_of(path);
+    for path in outputs {
         if is_stdout(path) {
             claim_stdout()?;
-        } else if identity(path).is_some_and(|file| !taken.insert(file)) {
+            continue;
+        }
+        check_writable(path)?;
+        let Some(file) = identity(path) else { continue };
+        if inputs.contains(&file) {
+            return Err(cannot_write(path, "it is one of this command's inputs"));
+        }
+        if !taken.insert(file) {
             return Err(cannot_write(path, "two outputs have that name"));
-        } else if path.is_dir() {
-            return Err(cannot_write(path, "it is a folder"));
-        } else if !folder.is_dir() {
-            return Err(cannot_write(path, format!("there is no folder {}", folder.display())));
-        } else if !path.exists() {
-            nix::unistd::access(folder, nix::unistd::AccessFlags::W_OK)
-                .map_err(|errno| cannot_write(path, errno.desc()))?;
         }
     }
     Ok(())
-}
-
-/// Refuses an output that would replace one of the command's own documents.
-pub fn protect<'a>(
-    documents: impl IntoIterator<Item = &'a PathBuf>,
-    outputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result<()> {
-    let documents: HashSet<_> = documents.into_iter().filter_map(|path| identity(path)).collect();
-    match outputs.into_iter().find(|path| identity(path).is_some_and(|file| documents.contains(&file))) {
-        Some(path) => Err(cannot_write(path, "it is one of this command's inputs")),
-        None => Ok(()),
-    }
 }
 
 /// The one spelling of a plain file's path, whether or not the file exists.
@@ -78,7 +75,13 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// [`write()`], for content that is too large to hold.
 pub fn write_with(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let Some(stdout) = CLAIMED_STDOUT.get().filter(|_| is_stdout(path)) else { return write_atomically(path, content) };
+    match CLAIMED_STDOUT.get().filter(|_| is_stdout(path)) {
+        Some(stdout) => to_stdout(stdout, content),
+        None => write_atomically(path, content),
+    }
+}
+
+fn to_stdout(stdout: impl Write, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(stdout);
     match content(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_write(Path::new("stdout"), error)),
@@ -96,10 +99,6 @@ pub fn json(document: &impl Serialize) -> String {
 /// Writes the report, if one was asked for.
 pub fn write_report(path: Option<&PathBuf>, report: &impl Serialize) -> Result<()> {
     path.map_or(Ok(()), |path| write(path, json(report).as_bytes()))
-}
-
-pub fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 pub fn is_stdout(path: &Path) -> bool {

@@ -4,7 +4,6 @@
 
 use std::sync::Arc;
 
-use kernmux_runner::json::Source;
 use kernmux_runner::{Artifacts, Dialect, Documents, Options, Quiet, Result, Setup};
 
 const KERNEL: &str = "kernel void brighten(global const uchar *frame, global uchar *out, uchar gain) {
@@ -26,7 +25,7 @@ const RECIPE: &str = r#"{
 
 /// Brightens three frames, and checks each.
 pub fn main() -> Result<()> {
-    let documents = Documents::parse(Source::new("recipe", RECIPE)?, None, Dialect::Kernmux)?;
+    let documents = Documents::parse(RECIPE.as_bytes(), None, Dialect::Kernmux)?;
     let artifacts = Artifacts::default().with("brighten.cl", KERNEL.as_bytes());
 
     let mut setup = Setup::new(&documents, &artifacts, &Options::default(), Arc::new(Quiet))?;

@@ -1,12 +1,13 @@
 //! Finds the files that documents name: programs, control code and data.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::data::Content;
 use crate::error::refuse;
-use crate::{Result, files, limits};
+use crate::{Error, Result, files, limits};
 
 /// Where a job's artifacts come from: memory first, then a folder. The default has none.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +22,14 @@ enum Entry {
     File(PathBuf),
 }
 
+/// An artifact as a file, for what takes only a path.
+pub(crate) struct OnDisk {
+    /// It is absolute.
+    pub path: PathBuf,
+    /// Removes the copy of an artifact that is held in memory.
+    _copy: Option<tempfile::TempPath>,
+}
+
 impl Artifacts {
     /// The files under `folder`. A name that leaves it is refused.
     pub fn folder(folder: impl Into<PathBuf>) -> Self {
@@ -28,12 +37,14 @@ impl Artifacts {
     }
 
     /// Adds an artifact held in memory.
+    #[must_use]
     pub fn with(mut self, name: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
         self.entries.insert(name.into(), Entry::Memory(bytes.into()));
         self
     }
 
     /// Adds a file from anywhere.
+    #[must_use]
     pub fn with_file(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         self.entries.insert(name.into(), Entry::File(path.into()));
         self
@@ -50,6 +61,19 @@ impl Artifacts {
             Entry::Memory(_) => None,
             Entry::File(path) => Some(path),
         })
+    }
+
+    pub(crate) fn on_disk(&self, name: &str) -> Result<OnDisk> {
+        let failed = |error: std::io::Error| Error::input(format!("cannot put {name} in a file: {error}"));
+        match self.find(name)? {
+            Entry::File(path) => Ok(OnDisk { path: std::path::absolute(path).map_err(failed)?, _copy: None }),
+            Entry::Memory(bytes) => {
+                let suffix = Path::new(name).file_name().unwrap_or_default();
+                let mut file = tempfile::Builder::new().suffix(suffix).tempfile().map_err(failed)?;
+                file.write_all(&bytes).map_err(failed)?;
+                Ok(OnDisk { path: file.path().to_owned(), _copy: Some(file.into_temp_path()) })
+            }
+        }
     }
 
     /// A whole program.

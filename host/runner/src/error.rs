@@ -1,7 +1,11 @@
 //! The runner's one error type.
 
+use serde::{Deserialize, Serialize};
+
 /// What went wrong, by what the caller can do about it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum ErrorKind {
     /// The input is wrong: a document, a missing file or device, a compile error, an argument that does not fit.
     Input,
@@ -12,7 +16,7 @@ pub enum ErrorKind {
 /// A failure, with a message that names the file, the place in it and the cause.
 ///
 /// A failed validation is not an error: it is part of the [`Report`](crate::Report).
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
@@ -23,6 +27,14 @@ pub struct Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+#[doc(hidden)]
+impl Error {
     /// An error in what the user supplied.
     pub fn input(message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Input, message: message.into() }
@@ -31,11 +43,6 @@ impl Error {
     /// A failure while running.
     pub fn execution(message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Execution, message: message.into() }
-    }
-
-    /// The kind of failure.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
     }
 
     /// The same error with `subject: ` before its message.

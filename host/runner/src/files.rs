@@ -1,16 +1,18 @@
 //! Reading and writing whole files.
 
+use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::refuse;
 use crate::{Error, Result};
 
 /// Reads a file, or a pipe, of at most `limit` bytes.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let failed = |error: io::Error| Error::input(format!("cannot read {}: {error}", path.display()));
+    let failed = |error| unreadable(path, error);
     let file = File::open(path).map_err(failed)?;
     let length = file.metadata().map_err(failed)?.len();
     let mut bytes = Vec::new();
@@ -24,9 +26,49 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+pub(crate) fn unreadable(path: &Path, error: io::Error) -> Error {
+    Error::input(format!("cannot read {}: {error}", path.display()))
+}
+
+/// The folder that holds `file`. It is never the empty path.
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// Has `content` write `path`, so that a reader, or an interruption, finds either the old file or the whole new one.
 pub fn write_atomically(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    replace(path, content).map_err(|error| Error::input(format!("cannot write {}: {error}", path.display())))
+    replace(path, content).map_err(|error| unwritable(path, error))
+}
+
+/// Refuses, ahead of a long run, a path that [`write_atomically`] would fail on.
+pub fn check_writable(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Err(unwritable(path, "it is a folder"));
+    }
+    let Some(target) = replaceable(path) else { return Ok(()) };
+    let folder = folder_of(&target);
+    if !folder.is_dir() {
+        return Err(unwritable(path, format!("there is no folder {}", folder.display())));
+    }
+    let name = CString::new(folder.as_os_str().as_bytes()).map_err(|error| unwritable(path, error))?;
+    // SAFETY: `name` is a terminated string that outlives the call.
+    match unsafe { libc::access(name.as_ptr(), libc::W_OK) } {
+        0 => Ok(()),
+        _ => Err(unwritable(path, io::Error::last_os_error())),
+    }
+}
+
+fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("cannot write {}: {cause}", path.display()))
+}
+
+/// The file that a new one must replace, behind any link. `None` for a pipe or a device, which can only be written to.
+fn replaceable(path: &Path) -> Option<PathBuf> {
+    let is_special = path.starts_with("/proc") || (path.starts_with("/dev") && !path.starts_with("/dev/shm"));
+    if path.exists() && (is_special || !path.is_file()) {
+        return None;
+    }
+    Some(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
 }
 
 fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -34,18 +76,33 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
         let mut out = BufWriter::with_capacity(64 << 10, file);
         content(&mut out).and_then(|()| out.flush())
     };
-    let old = fs::metadata(path).ok();
-    let is_special = path.starts_with("/proc") || (path.starts_with("/dev") && !path.starts_with("/dev/shm"));
-    if is_special || old.as_ref().is_some_and(|old| !old.is_file()) {
-        // A pipe or a device cannot be replaced, only written to.
-        return write(&mut File::create(path)?);
-    }
-    let target = if old.is_some() { path.canonicalize()? } else { path.to_owned() };
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let permissions = old.map_or(fs::Permissions::from_mode(0o666), |old| old.permissions());
-    let draft = tempfile::Builder::new().prefix(".kernmux-").permissions(permissions).tempfile_in(folder);
+    let Some(target) = replaceable(path) else { return write(&mut File::create(path)?) };
+    let mut drafts = tempfile::Builder::new();
+    let draft =
+        drafts.prefix(".kernmux-").permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder_of(&target));
     // The error would otherwise name the draft, which the user never asked for.
     let mut draft = draft.map_err(|error| io::Error::from(error.kind()))?;
+    if let Ok(old) = fs::metadata(&target) {
+        // Some file systems have no modes to set.
+        let _ = draft.as_file().set_permissions(old.permissions());
+    }
     write(draft.as_file_mut())?;
     draft.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replaced_file_keeps_its_mode_and_its_links() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+        fs::write(&file, "old").unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o662)).unwrap();
+        std::os::unix::fs::symlink(&file, &link).unwrap();
+        write_atomically(&link, |out| out.write_all(b"new")).unwrap();
+        assert_eq!(fs::read(&file).unwrap(), b"new");
+        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o662);
+    }
 }

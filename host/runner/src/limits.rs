@@ -1,16 +1,16 @@
 //! The largest inputs that the runner accepts. Each is far above real use.
 
 /// Bytes in a recipe, a profile or a script.
-pub const DOCUMENT_BYTES: u64 = 64 << 20;
+pub(crate) const DOCUMENT_BYTES: u64 = 64 << 20;
 /// Bytes in a source file, a binary or control code.
-pub const PROGRAM_BYTES: u64 = 2 << 30;
+pub(crate) const PROGRAM_BYTES: u64 = 2 << 30;
 /// Bytes in a buffer. The device sets a lower limit.
-pub const BUFFER_BYTES: u64 = 1 << 44;
+pub(crate) const BUFFER_BYTES: u64 = 1 << 44;
 /// Arguments of one run.
-pub const ARGUMENTS: u32 = 1024;
+pub(crate) const ARGUMENTS: u32 = 1024;
 /// Work-items in one run.
-pub const WORK_ITEMS: u64 = 1 << 48;
+pub(crate) const WORK_ITEMS: u64 = 1 << 48;
 /// Instances of the recipe in throughput mode.
-pub const DEPTH: u32 = 1024;
+pub(crate) const DEPTH: u32 = 1024;
 /// Iterations of one execution, and of its warm-up.
-pub const ITERATIONS: u64 = 1 << 48;
+pub(crate) const ITERATIONS: u64 = 1 << 48;

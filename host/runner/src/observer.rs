@@ -7,21 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::report::ExecutionReport;
 
 /// Receives news of a job. Calls come from the thread that drives it, and never from inside a timed sample.
+///
+/// Every method has a default, as will any that is added.
 pub trait Observer: Send + Sync {
     /// Something is suspect but the job goes on.
     fn warning(&self, message: &str) {
         log::warn!("{message}");
-    }
-
-    /// The job's runs, before any of them starts. [`Activity::run`] indexes this list.
-    fn planned(&self, _runs: &[RunLabel]) {}
-
-    /// Where a buffer lies in this process, so that a fault's address can be given a name.
-    fn buffer_placed(&self, _name: &str, _address: usize, _size: usize) {}
-
-    /// A cell for the job to keep up to date. It may lie in memory shared with a supervising process.
-    fn activity(&self) -> Option<&'static Activity> {
-        None
     }
 
     /// An execution begins. `iterations` includes its warm-up.
@@ -32,16 +23,32 @@ pub trait Observer: Send + Sync {
 
     /// An execution has ended.
     fn execution_finished(&self, _report: &ExecutionReport) {}
+
+    /// The job's runs, before any of them is compiled. [`Activity::run`] indexes this list.
+    #[doc(hidden)]
+    fn planned(&self, _runs: &[RunLabel]) {}
+
+    /// Where a buffer lies in this process, so that a fault's address can be given a name.
+    #[doc(hidden)]
+    fn buffer_placed(&self, _name: &str, _address: usize, _size: usize) {}
+
+    /// A cell for the job to keep up to date. It may lie in memory shared with a supervising process.
+    #[doc(hidden)]
+    fn activity(&self) -> Option<&'static Activity> {
+        None
+    }
 }
 
 /// The observer that only logs warnings.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::exhaustive_structs, reason = "it has no state, and callers write it as a value")]
 pub struct Quiet;
 
 impl Observer for Quiet {}
 
 /// The names by which messages refer to a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(clippy::exhaustive_structs, reason = "internal")]
 pub struct RunLabel {
     /// The run's own name, or its kernel's.
     pub name: String,

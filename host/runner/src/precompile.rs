@@ -1,102 +1,136 @@
-//! Compiles a recipe's programs ahead of time, with the variants that its runs will want.
+//! Compiles ahead of time: source files, or a recipe's programs with the variants that its runs will want.
+
+use std::path::{Path, PathBuf};
 
 use kernmux_runtime::json::{Shape, Signature};
-use kernmux_runtime::{Argument, KMX_FORMAT, Kmx, Known, Placement, Registry, WorkRange, launch_shape};
+use kernmux_runtime::{Argument, Binary, KMX_FORMAT, Kmx, Known, Placement, Registry, Source, WorkRange, launch_shape};
 
 use crate::error::refuse;
 use crate::job::launches::{plain_argument, ranges};
-use crate::job::programs::Unit;
-use crate::json::Remarks;
+use crate::job::units::{Unit, build_options};
+use crate::options::split_options;
 use crate::plan::{Contents, Plan, Run, Target, Value};
-use crate::{Artifacts, Documents, Observer, Options, Result};
+use crate::{Artifacts, Documents, Options, Result};
 
 /// The size assumed of a buffer whose size the documents do not give.
 const ANY_SIZE: u64 = u64::MAX;
 
-/// A `.kmx` file that holds, for each target, every kernel of the recipe's programs in its general form, and the
-/// variants specialised for the recipe's runs. This opens no device.
+/// For each target, `files` linked into one program. `artifacts` has the files that compile options name.
+pub fn compile_sources(
+    files: &[PathBuf],
+    artifacts: &Artifacts,
+    targets: &[String],
+    options: &Options,
+) -> Result<Vec<Binary>> {
+    let sources = files.iter().map(|file| Source::read(file)).collect::<Result<Vec<_>, _>>()?;
+    let build = build_options(split_options(&options.compile_options)?, artifacts, options);
+    let compilers = targets.iter().map(|target| Registry::global().compiler(target)).collect::<Result<Vec<_>, _>>()?;
+    compilers.iter().map(|compiler| Ok(compiler.build(&sources, &build)?)).collect()
+}
+
+/// For each target, every kernel of the recipe's programs in its general form, and the variants specialised for the
+/// recipe's runs. This opens no device.
 pub fn compile_recipe(
     documents: &Documents,
     artifacts: &Artifacts,
     targets: &[String],
     options: &Options,
-    observer: &dyn Observer,
-) -> Result<Vec<u8>> {
+) -> Result<Vec<Binary>> {
     let plan = &documents.plan;
-    let contents =
-        Contents::of_all(&plan.buffers, Some(artifacts), true, &mut Remarks::new(&plan.profile, options.dialect))?;
-    let (ranges, mut binaries) = (ranges(plan, options)?, Vec::new());
+    let launches = Launches { plan, contents: plan.contents(artifacts)?.0, ranges: ranges(plan, options)? };
+    let mut binaries = Vec::new();
     for target in targets {
         let compiler = Registry::global().compiler(target)?;
-        let before = binaries.len();
-        for (position, context) in plan.contexts.iter().enumerate() {
-            let backend = compiler.plugin().name();
-            if context.device.as_ref().is_some_and(|device| device.split(':').next() != Some(backend)) {
-                continue;
-            }
-            for unit in Unit::all(context, backend, artifacts, options)
-                .map_err(|error| plan.in_recipe(&context.place, error))?
-            {
-                if let Some(binary) =
-                    unit.sources.iter().find(|source| source.is_native() || source.format == KMX_FORMAT)
-                {
-                    observer.warning(&format!("{} is already a binary, and is left out", binary.name));
-                    continue;
-                }
-                let module = compiler.compile(&unit.sources, &unit.options)?;
-                let mut shapes = Vec::new();
-                for (at, run) in plan.runs.iter().enumerate().filter(|_| !options.no_specialise) {
-                    let own = matches!(run.target, Target::Kernel(kernel) if plan.kernels[kernel].context == position && !plan.kernels[kernel].builtin);
-                    let signature = module
-                        .signatures()
-                        .unwrap_or_default()
-                        .iter()
-                        .find(|kernel| kernel.name == plan.target_name(run));
-                    if let Some((signature, range)) = signature.zip(ranges[at]).filter(|_| own) {
-                        let shape = shape(plan, &contents, run, range, signature, unit.keeps_signs());
-                        shapes
-                            .push(shape.map_err(|error| plan.in_recipe(format_args!("execution.runs[{at}]"), error))?);
-                    }
-                }
-                binaries.push(module.create_binary_for(&shapes)?);
-            }
-        }
-        if binaries.len() == before {
+        let units = source_units(plan, compiler.plugin().name(), artifacts, options)?;
+        if units.is_empty() {
             refuse!("{}: none of its programs is source for the target {target}", plan.recipe.name());
         }
-    }
-    Ok(Kmx { binaries }.to_bytes())
-}
-
-/// What is known of a run before any buffer exists.
-fn shape(
-    plan: &Plan,
-    contents: &[Contents],
-    run: &Run,
-    range: WorkRange,
-    signature: &Signature,
-    keeps_signs: bool,
-) -> Result<Shape> {
-    let (wanted, indices) = (signature.parameters.len(), run.arguments.iter().map(|argument| argument.index as usize));
-    if !indices.clone().eq(0..wanted) {
-        refuse!(
-            "kernel `{}` has {wanted} parameters, and the run gives {:?}",
-            signature.name,
-            indices.collect::<Vec<_>>()
-        );
-    }
-    let pairs = run.arguments.iter().zip(&signature.parameters);
-    let plain = pairs.map(|(given, parameter)| plain_argument(&given.value, Some(parameter), keeps_signs));
-    let plain = plain.collect::<Result<Vec<Argument>>>()?;
-    let mut known: Vec<Known> = plain.iter().map(Argument::known).collect();
-    for (known, given) in known.iter_mut().zip(&run.arguments) {
-        let Value::Buffer(slice) = given.value else { continue };
-        let buffer = &plan.buffers[slice.buffer];
-        if buffer.image.is_none() {
-            let bytes = slice.range(&buffer.name, contents[slice.buffer].size.unwrap_or(ANY_SIZE))?;
-            let (offset, size) = (bytes.start, bytes.end - bytes.start);
-            *known = Known::Buffer(Placement { allocation: slice.buffer, offset, size, shared: buffer.shared });
+        for (context, unit) in units {
+            let module = compiler.compile(&unit.sources, &unit.options)?;
+            let to_specialise = module.signatures().filter(|_| !options.no_specialise).unwrap_or_default();
+            binaries.push(module.create_binary_for(&launches.shapes(context, to_specialise, unit.keeps_signs())?)?);
         }
     }
-    Ok(launch_shape(signature, range, &known)?)
+    Ok(binaries)
+}
+
+/// The contents of `file`: plain SPIR-V if its name says so, and otherwise a `.kmx`.
+pub fn package(mut binaries: Vec<Binary>, file: &Path) -> Result<Vec<u8>> {
+    if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv")) {
+        return Ok(Kmx { binaries }.to_bytes());
+    }
+    match binaries.pop() {
+        Some(only) if binaries.is_empty() && only.target == "spirv" => Ok(only.bytes),
+        _ => refuse!("{}: a .spv file holds one program for `--target spirv`; use .kmx", file.display()),
+    }
+}
+
+/// What there is to compile for `backend`, each with the position of its context.
+fn source_units(plan: &Plan, backend: &str, artifacts: &Artifacts, options: &Options) -> Result<Vec<(usize, Unit)>> {
+    let mut found = Vec::new();
+    for (position, context) in plan.contexts.iter().enumerate() {
+        if context.device.as_ref().is_some_and(|device| device.split(':').next() != Some(backend)) {
+            continue;
+        }
+        let units = Unit::all(context, backend, artifacts, options);
+        for unit in units.map_err(|error| plan.in_recipe(&context.place, error))? {
+            match unit.sources.iter().find(|source| source.is_native() || source.format == KMX_FORMAT) {
+                Some(binary) => log::warn!("{} is already a binary, and is left out", binary.name),
+                None => found.push((position, unit)),
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// What the documents tell of the runs before any buffer exists.
+struct Launches<'a> {
+    plan: &'a Plan,
+    contents: Vec<Contents>,
+    ranges: Vec<Option<WorkRange>>,
+}
+
+impl Launches<'_> {
+    /// The shape of each run in `context` whose kernel is among `signatures`.
+    fn shapes(&self, context: usize, signatures: &[Signature], keeps_signs: bool) -> Result<Vec<Shape>> {
+        let mut shapes = Vec::new();
+        for (at, (run, range)) in self.plan.runs.iter().zip(&self.ranges).enumerate() {
+            let (Target::Kernel(kernel), &Some(range)) = (run.target, range) else { continue };
+            let kernel = &self.plan.kernels[kernel];
+            if kernel.context == context
+                && !kernel.builtin
+                && let Some(signature) = signatures.iter().find(|signature| signature.name == kernel.instance)
+            {
+                let shape = self.shape(run, range, signature, keeps_signs);
+                shapes.push(shape.map_err(|error| self.plan.in_recipe(format_args!("execution.runs[{at}]"), error))?);
+            }
+        }
+        Ok(shapes)
+    }
+
+    fn shape(&self, run: &Run, range: WorkRange, signature: &Signature, keeps_signs: bool) -> Result<Shape> {
+        let (wanted, indices) =
+            (signature.parameters.len(), run.arguments.iter().map(|argument| argument.index as usize));
+        if !indices.clone().eq(0..wanted) {
+            refuse!(
+                "kernel `{}` has {wanted} parameters, and the run gives {:?}",
+                signature.name,
+                indices.collect::<Vec<_>>()
+            );
+        }
+        let pairs = run.arguments.iter().zip(&signature.parameters);
+        let plain = pairs.map(|(given, parameter)| plain_argument(&given.value, Some(parameter), keeps_signs));
+        let plain = plain.collect::<Result<Vec<Argument>>>()?;
+        let mut known: Vec<Known> = plain.iter().map(Argument::known).collect();
+        for (known, given) in known.iter_mut().zip(&run.arguments) {
+            let Value::Buffer(slice) = given.value else { continue };
+            let buffer = &self.plan.buffers[slice.buffer];
+            if buffer.image.is_none() {
+                let bytes = slice.range(&buffer.name, self.contents[slice.buffer].size.unwrap_or(ANY_SIZE))?;
+                let (offset, size) = (bytes.start, bytes.end - bytes.start);
+                *known = Known::Buffer(Placement { allocation: slice.buffer, offset, size, shared: buffer.shared });
+            }
+        }
+        Ok(launch_shape(signature, range, &known)?)
+    }
 }

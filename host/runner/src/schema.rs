@@ -9,19 +9,24 @@ use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
 use crate::document::{Profile, Recipe};
+use crate::script::Script;
 
 /// The schema of a recipe.
-pub fn recipe() -> Value {
+pub fn recipe_schema() -> Value {
     of::<Recipe>()
 }
 
 /// The schema of a profile.
-pub fn profile() -> Value {
+pub fn profile_schema() -> Value {
     of::<Profile>()
 }
 
-/// The schema of any document that [`json::load`](crate::json::load) reads.
-pub fn of<T: JsonSchema>() -> Value {
+/// The schema of a script.
+pub fn script_schema() -> Value {
+    of::<Script>()
+}
+
+fn of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(only_known_and_free_keys));
     settings.into_generator().into_root_schema_for::<T>().to_value()
 }

@@ -1,5 +1,10 @@
 //! Recognises misspelt names, for messages.
 
+use std::fmt::Display;
+
+use crate::Result;
+use crate::error::refuse;
+
 /// The name in `known` that `word` most likely stands for, if any is close.
 pub(crate) fn near_miss<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = plain(word);
@@ -26,6 +31,15 @@ pub(crate) fn choices<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) 
         None if known.is_empty() => "there are none".to_owned(),
         None if known.len() > MOST => format!("there are {listed} and {} more", known.len() - MOST),
         None => format!("the choices are {listed}"),
+    }
+}
+
+/// The one of `all` that displays as `word`, in any case. `noun` says what they are.
+pub(crate) fn choose<T: Copy + Display>(noun: &str, word: &str, all: &[T]) -> Result<T> {
+    let names: Vec<String> = all.iter().map(T::to_string).collect();
+    match names.iter().position(|name| name.eq_ignore_ascii_case(word.trim())) {
+        Some(position) => Ok(all[position]),
+        None => refuse!("unknown {noun} `{word}`; {}", choices(word, names.iter().map(String::as_str))),
     }
 }
 

@@ -2,7 +2,6 @@
 
 #![no_main]
 
-use kernmux_runner::json::Source;
 use kernmux_runner::{Dialect, Documents, ErrorKind, Result};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -10,12 +9,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Err(error) = read(data, dialect) {
         let message = error.to_string();
         assert_eq!(error.kind(), ErrorKind::Input, "{message}");
-        assert!(message.contains("recipe.json") || message.contains("profile.json"), "no file is named: {message}");
+        assert!(message.starts_with("recipe") || message.starts_with("profile"), "no file is named: {message}");
     }
 });
 
 fn read(data: &[u8], dialect: Dialect) -> Result<Documents> {
     let mut texts = data.splitn(2, |&byte| byte == b'\x0c');
-    let recipe = Source::new("recipe.json", texts.next().unwrap_or_default())?;
-    Documents::parse(recipe, texts.next().map(|text| Source::new("profile.json", text)).transpose()?, dialect)
+    Documents::parse(texts.next().unwrap_or_default(), texts.next(), dialect)
 }

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use kernmux_runner::{MarkerSite, Markers};
-use serde::{Deserialize, Serialize};
+use kernmux_runner::report::{MarkerSite, Markers};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 /// The first marker that A and B pass a different number of times.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Divergence {
     /// The run's position, or `None` if the two have different numbers of runs and so only their sums compare.
     pub run: Option<usize>,
@@ -24,7 +25,7 @@ pub struct Divergence {
     pub b_count: u64,
     /// The entry of an override file that takes the marker out of the count.
     #[serde(rename = "override")]
-    pub override_entry: Value,
+    override_entry: Value,
 }
 
 impl fmt::Display for Divergence {
@@ -73,8 +74,14 @@ mod tests {
 
     /// Each run is a list of loops, as lines and counts.
     fn markers(runs: &[&[(u32, u64)]]) -> Markers {
-        let site = |&(line, count)| MarkerSite { function: "f".into(), kind: "loop".into(), line, count };
-        Markers { runs: runs.iter().map(|run| run.iter().map(site).collect()).collect(), ..Markers::default() }
+        let site = |&(line, count)| {
+            let mut site = MarkerSite::default();
+            (site.function, site.kind, site.line, site.count) = ("f".into(), "loop".into(), line, count);
+            site
+        };
+        let mut markers = Markers::default();
+        markers.runs.extend(runs.iter().map(|run| run.iter().map(site).collect()));
+        markers
     }
 
     #[test]

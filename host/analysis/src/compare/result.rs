@@ -1,16 +1,19 @@
-//! What a comparison found. It serialises to the JSON report, and `Display` gives the text for people.
+//! What a comparison found.
 
 use std::fmt;
 
-use kernmux_runner::{DeviceName, Events, Failure, Job, Markers, REPORT_VERSION, RunLabel};
+use kernmux_runner::Job;
+use kernmux_runner::internal::RunLabel;
+use kernmux_runner::report::{DeviceName, Events, Failure, Markers, REPORT_VERSION};
 use serde::Serialize;
 
 use super::{Build, Divergence};
-use crate::statistics::{Estimate, Verdict};
+use crate::statistics::{Estimate, Verdict, estimate_or_nulls};
 use crate::text::{RATIO_HEADINGS, Table, duration, estimate_cells, or_dash};
 
-/// The result of [`Pair::compare`](super::Pair::compare).
+/// The result of [`compare`](super::compare). It serialises to the JSON report, and `Display` gives the text for people.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Comparison {
     /// The version of this format.
     pub report_version: u32,
@@ -39,23 +42,25 @@ pub struct Comparison {
 
 /// One run in both builds.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct LayerComparison {
     /// Its position in A.
     pub index: usize,
     /// Its name in A.
     pub name: String,
     /// The marker counts at which it begins and ends, if the builds align.
-    pub markers: Option<[u64; 2]>,
+    pub marker_span: Option<[u64; 2]>,
     /// Its times, unless a device cannot measure them.
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "estimate_or_nulls")]
     pub estimate: Option<Estimate>,
 }
 
 /// One stretch of work in both builds.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct SpanComparison {
     /// The marker counts at which it begins and ends.
-    pub markers: [u64; 2],
+    pub marker_span: [u64; 2],
     /// Its times, summed over the device's workers.
     #[serde(flatten)]
     pub estimate: Estimate,
@@ -63,6 +68,7 @@ pub struct SpanComparison {
 
 /// What is known of one build.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Side {
     /// Its device.
     pub device: DeviceName,
@@ -70,18 +76,18 @@ pub struct Side {
     pub options: String,
     /// Its counts.
     pub markers: Option<Markers>,
-    /// Its runs. Not in the JSON, nor are the fields below.
+    /// Its runs.
     #[serde(skip)]
-    pub runs: Vec<RunLabel>,
+    pub(crate) runs: Vec<RunLabel>,
     /// The time of an iteration in each of its turns.
     #[serde(skip)]
-    pub times_ns: Vec<u64>,
-    /// A few iterations, if [`Settings::timelines`](super::Settings::timelines) asked for them.
+    pub(crate) times_ns: Vec<u64>,
+    /// A few iterations, if [`Settings::timelines`](super::Settings::timelines) asked for them. Not in the JSON.
     #[serde(skip)]
     pub timeline: Events,
     /// The name and text of each source file.
     #[serde(skip)]
-    pub sources: Vec<(String, String)>,
+    pub(crate) sources: Vec<(String, String)>,
 }
 
 impl Side {
@@ -123,7 +129,7 @@ impl Comparison {
     }
 
     /// The verdict, as a sentence.
-    pub fn headline(&self) -> String {
+    pub(crate) fn headline(&self) -> String {
         let Estimate { verdict, ratio, interval: [low, high], .. } = self.overall;
         let claim = match verdict {
             Verdict::Faster => "B is faster",
@@ -136,7 +142,7 @@ impl Comparison {
     }
 
     /// The other findings, as sentences.
-    pub fn findings(&self) -> Vec<String> {
+    pub(crate) fn findings(&self) -> Vec<String> {
         let main = self.layers.iter().find(|layer| Some(layer.index) == self.main_layer && self.layers.len() > 1);
         let main = main.map(|layer| format!("Most of the difference is in layer {}, `{}`.", layer.index, layer.name));
         let outputs = if self.outputs_match { "The outputs match." } else { "The outputs differ." };
@@ -149,20 +155,19 @@ impl Comparison {
     }
 
     /// The two builds.
-    pub fn side_table(&self) -> Table {
+    pub(crate) fn side_table(&self) -> Table {
         let mut table = Table::new(["build", ">median", "device", "options"]);
         for (title, side, ns) in [("A", &self.a, self.overall.a_ns), ("B", &self.b, self.overall.b_ns)] {
-            let device = format!("{} ({})", side.device.backend, side.device.name);
-            table.push([title.into(), duration(ns), device, side.options.clone()]);
+            table.push([title.into(), duration(ns), side.device.to_string(), side.options.clone()]);
         }
         table
     }
 
     /// The layers.
-    pub fn layer_table(&self) -> Table {
+    pub(crate) fn layer_table(&self) -> Table {
         let mut table = Table::new([">#", "layer", ">markers", ">A", ">B"].into_iter().chain(RATIO_HEADINGS));
         for layer in &self.layers {
-            let names = [layer.index.to_string(), layer.name.clone(), or_dash(layer.markers.map(span_text))];
+            let names = [layer.index.to_string(), layer.name.clone(), or_dash(layer.marker_span.map(span_text))];
             table.push(names.into_iter().chain(estimate_cells(layer.estimate.as_ref())));
             table.weigh(layer.estimate.iter().flat_map(|estimate| [estimate.a_ns, estimate.b_ns]));
         }
@@ -170,11 +175,11 @@ impl Comparison {
     }
 
     /// The spans.
-    pub fn span_table(&self) -> Table {
+    pub(crate) fn span_table(&self) -> Table {
         let headings = [">marker span", "layers", ">A's workers", ">B's workers"];
         let mut table = Table::new(headings.into_iter().chain(RATIO_HEADINGS));
         for span in &self.spans {
-            let names = [span_text(span.markers), self.layers_in(span.markers)];
+            let names = [span_text(span.marker_span), self.layers_in(span.marker_span)];
             table.push(names.into_iter().chain(estimate_cells(Some(&span.estimate))));
             table.weigh([span.estimate.a_ns, span.estimate.b_ns]);
         }
@@ -183,7 +188,8 @@ impl Comparison {
 
     /// The first and the last layer that have work between two counts.
     fn layers_in(&self, [from, to]: [u64; 2]) -> String {
-        let inside = |layer: &&LayerComparison| layer.markers.is_some_and(|[start, end]| start.max(from) < end.min(to));
+        let inside =
+            |layer: &&LayerComparison| layer.marker_span.is_some_and(|[start, end]| start.max(from) < end.min(to));
         let mut names = self.layers.iter().filter(inside).map(|layer| layer.name.as_str());
         or_dash(names.next().map(|first| names.next_back().map_or(first.into(), |last| format!("{first} to {last}"))))
     }

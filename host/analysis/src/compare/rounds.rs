@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use kernmux_runner::{Job, Level, MarkerUse, Result};
+use kernmux_runner::internal::MarkerUse;
+use kernmux_runner::{Job, Level, Result};
 
 use super::Pair;
 use crate::statistics::{Estimate, Series, Verdict};
@@ -13,9 +14,10 @@ const LEAST_ROUNDS: usize = 3;
 const LEAST_ROUNDS_IF_UNDECIDED: usize = 7;
 /// A tight interval from fewer rounds may be luck.
 const TRUSTED_ROUNDS: usize = 10;
-const ROUND: Duration = Duration::from_millis(50);
-/// A round goes on until it has this many turns of each side, or is this long.
-const FULL_ROUND: (u64, Duration) = (12, Duration::from_millis(400));
+const SHORTEST_ROUND: Duration = Duration::from_millis(50);
+const LONGEST_ROUND: Duration = Duration::from_millis(400);
+/// Between those two lengths, a round ends once it has this many turns of each side.
+const TURNS_PER_ROUND: u64 = 12;
 /// A side keeps the device for about this long, so that short iterations find their data in the cache.
 const TURN: Duration = Duration::from_millis(2);
 const MOST_ITERATIONS_PER_TURN: u128 = 501;
@@ -24,7 +26,9 @@ const NEGLIGIBLE_SHARE: f64 = 0.05;
 
 #[derive(Clone, Copy)]
 pub struct Budget {
-    pub deadline: Instant,
+    /// Time is up `seconds` after this.
+    pub start: Instant,
+    pub seconds: f64,
     pub least_iterations: u64,
 }
 
@@ -45,7 +49,8 @@ pub fn measure(
             jobs.push((side, pair.prepare(side, level, MarkerUse::Off)?));
         }
         iterations += round(&mut jobs, &probe, &mut series)?;
-        if iterations >= budget.least_iterations && is_finished(&series, rounds, Instant::now() >= budget.deadline) {
+        let time_is_up = budget.start.elapsed().as_secs_f64() >= budget.seconds;
+        if iterations >= budget.least_iterations && is_finished(&series, rounds, time_is_up) {
             break;
         }
     }
@@ -59,8 +64,9 @@ fn round(
     series: &mut Vec<Series>,
 ) -> Result<u64> {
     let per_turn = warm_up(jobs, probe)?;
-    let (start, mut iterations) = (Instant::now(), 0);
-    while iterations == 0 || start.elapsed() < if iterations < FULL_ROUND.0 * per_turn { FULL_ROUND.1 } else { ROUND } {
+    let (start, mut turns_taken) = (Instant::now(), 0);
+    let length = |turns_taken| if turns_taken < TURNS_PER_ROUND { LONGEST_ROUND } else { SHORTEST_ROUND };
+    while turns_taken == 0 || start.elapsed() < length(turns_taken) {
         let mut turns = [Vec::new(), Vec::new()];
         for (side, job) in jobs.iter_mut() {
             turns[*side] = medians(&(0..per_turn).map(|_| probe(*side, job)).collect::<Result<Vec<_>>>()?);
@@ -71,10 +77,10 @@ fn round(
                 series.add([a, b]);
             }
         }
-        iterations += per_turn;
+        turns_taken += 1;
     }
     series.iter_mut().for_each(Series::end_round);
-    Ok(iterations)
+    Ok(turns_taken * per_turn)
 }
 
 /// Touches every page, and returns how many iterations fill a turn. Both sides do as many, so their data stays alike.
@@ -84,7 +90,7 @@ fn warm_up<T>(jobs: &mut [(usize, Job)], probe: &impl Fn(usize, &mut Job) -> Res
         jobs.iter_mut().try_for_each(|(side, job)| probe(*side, job).map(drop)).map(|()| start.elapsed())
     };
     let first = both()?;
-    let pair_time = if first < ROUND { both()? } else { first };
+    let pair_time = if first < SHORTEST_ROUND { both()? } else { first };
     Ok((2 * TURN.as_nanos() / pair_time.as_nanos().max(1)).clamp(1, MOST_ITERATIONS_PER_TURN) as u64)
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kernmux_runner::{Events, Markers};
+use kernmux_runner::report::{Events, Markers};
 
 /// One run's progress: the marker count that it has reached at some shares of its work-groups, from 0 to 1. It is in
 /// shares because a build without markers may group its work-items differently.

@@ -7,11 +7,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use kernmux_runner::{Events, Level, Result};
+use kernmux_runner::report::Events;
+use kernmux_runner::{Level, Result};
 
 use super::rounds::{self, Budget};
 use super::scale::Scale;
 use super::{Pair, SpanComparison};
+use crate::statistics::Series;
 
 const SPANS: u64 = 8;
 
@@ -28,11 +30,10 @@ pub fn measure(
         job.sample()?;
         Ok(times(&job.take_events(), &runs[side], &spans))
     })?;
-    let markers = spans.iter().map(|span| [span.start, span.end]);
-    Ok(markers
-        .zip(series)
-        .filter_map(|(markers, series)| Some(SpanComparison { markers, estimate: series.estimate()? }))
-        .collect())
+    let timed = |(span, series): (&Range<u64>, Series)| {
+        Some(SpanComparison { marker_span: [span.start, span.end], estimate: series.estimate()? })
+    };
+    Ok(spans.iter().zip(series).filter_map(timed).collect())
 }
 
 fn divide(wanted: Option<&Range<u64>>, total: u64) -> Option<Vec<Range<u64>>> {
@@ -68,7 +69,7 @@ fn times(events: &Events, runs: &[Scale], spans: &[Range<u64>]) -> Vec<Option<u6
 
 #[cfg(test)]
 mod tests {
-    use kernmux_runner::{Event, EventKind};
+    use kernmux_runner::report::Event;
 
     use super::*;
 
@@ -81,19 +82,11 @@ mod tests {
 
     #[test]
     fn a_block_shares_its_time_among_the_spans_that_it_overlaps() {
-        let block = |(run, groups, duration_ns)| Event {
-            kind: EventKind::Backend,
-            name: 0,
-            track: 0,
-            start_ns: 0,
-            duration_ns,
-            amount: None,
-            markers: None,
-            run: Some(run),
-            groups: Some(groups),
-        };
-        let events =
-            Events { list: [(0, 0..8, 1000), (1, 0..2, 6000), (1, 2..3, 500)].map(block).into(), ..Events::default() };
+        let mut events = Events::default();
+        for (run, groups, ns) in [(0, 0..8, 1000), (1, 0..2, 6000), (1, 2..3, 500)] {
+            let block = events.list.push_mut(Event::default());
+            (block.run, block.groups, block.duration_ns) = (Some(run), Some(groups), ns);
+        }
         let runs = [0..100, 100..400].map(|counts| Scale::new(counts, &[]));
         assert_eq!(times(&events, &runs, &[0..200, 200..400, 400..500]), [Some(4000), Some(3500), None]);
     }

@@ -7,7 +7,7 @@ mod distribution;
 mod source;
 mod timeline;
 
-use kernmux_runner::{Report, Status};
+use kernmux_runner::report::{Report, Status};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::baseline::Check;
@@ -18,8 +18,8 @@ use crate::text::{self, Table};
 /// The width of every chart, in its own units.
 const WIDTH: f64 = 1000.0;
 
-/// The page of a run. `sources` holds the name and text of each source file.
-pub fn run_page(title: &str, report: &Report, sources: &[(String, String)], baseline: Option<&Check>) -> String {
+/// The page of a run.
+pub fn run_page(title: &str, report: &Report, baseline: Option<&Check>) -> String {
     let (tone, status) = match report.validation.status {
         Status::Passed => ("good", "Validation passed."),
         Status::Failed => ("bad", "Validation failed."),
@@ -29,7 +29,7 @@ pub fn run_page(title: &str, report: &Report, sources: &[(String, String)], base
         @if let Some(last) = report.all_executions().last() {
             p.headline {
                 "One iteration takes " (text::duration(last.timing.median_ns))
-                " on " (report.device.backend) " (" (report.device.name) ")."
+                " on " (report.device) "."
             }
         }
         p.(tone) { (status) }
@@ -57,7 +57,7 @@ pub fn run_page(title: &str, report: &Report, sources: &[(String, String)], base
             h2 { "Timeline of the job" }
             (timeline::whole(&report.events))
         }
-        (source::listing("", sources, &[report.markers.as_ref()]))
+        (source::listing("", &report.sources, &[report.markers.as_ref()]))
     };
     page(title, &body)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use kernmux_runner::Markers;
+use kernmux_runner::report::Markers;
 use maud::{Markup, html};
 
 /// For each line, the counts of each kind of marker in each build.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use kernmux_runner::{Event, EventKind, Events};
+use kernmux_runner::report::{Event, EventKind, Events};
 use maud::{Markup, html};
 
 use super::axis::axis;
 use super::{WIDTH, short};
 use crate::text::duration;
-use crate::trace::{category, lanes};
+use crate::trace::lanes;
 
 const LEFT: f64 = 170.0;
 const ROW: f64 = 20.0;
@@ -78,7 +78,7 @@ fn rank(kind: EventKind) -> u8 {
         EventKind::Compile | EventKind::Transfer => 0,
         EventKind::Iteration => 1,
         EventKind::Layer => 2,
-        EventKind::Backend => 3,
+        _ => 3,
     }
 }
 
@@ -93,7 +93,7 @@ fn chart(rows: &[Row], length_ns: u64) -> Markup {
                     @let name = &row.names[event.name as usize];
                     @let colour = event.run.map_or("plain".into(), |run| format!("c{}", run % COLOURS));
                     rect class=(colour) x=(short(place.start)) y=(y) width=(short(place.end - place.start)) height=(ROW - 3.0) {
-                        title { (category(event.kind)) " " (name) ": " (duration(event.duration_ns)) }
+                        title { (event.kind) " " (name) ": " (duration(event.duration_ns)) }
                     }
                     @if place.end - place.start > 5.0 * CHARACTER {
                         text.inside x=(short(place.start + 3.0)) y=(y + 13.0) { (clipped(name, place.end - place.start)) }

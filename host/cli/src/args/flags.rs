@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use kernmux_runner::script::Shard;
+use kernmux_runner::internal::{Shard, mode_filter};
 use kernmux_runner::{Level, Mode, Options};
 
 use super::values::{self, Sizes};
@@ -45,8 +45,8 @@ pub struct Run {
 #[derive(Clone, Copy)]
 pub struct ModeFilter(pub Option<Mode>);
 
-pub fn mode(text: &str) -> Result<ModeFilter, String> {
-    kernmux_runner::script::mode_filter(text).map(ModeFilter)
+pub fn mode(text: &str) -> kernmux_runner::Result<ModeFilter> {
+    mode_filter(text).map(ModeFilter)
 }
 
 #[derive(Args)]
@@ -66,7 +66,9 @@ pub struct JobFlags {
 
 impl JobFlags {
     pub fn options(&self) -> Options {
-        Options { device: self.device.clone(), ..self.build.options() }
+        let mut options = self.build.options();
+        options.device = self.device.clone();
+        options
     }
 }
 
@@ -82,7 +84,10 @@ pub struct BuildFlags {
 
 impl BuildFlags {
     pub fn options(&self) -> Options {
-        Options { compile_options: self.options.join(" "), no_specialise: self.no_specialise, ..Options::default() }
+        let mut options = Options::default();
+        options.compile_options = self.options.join(" ");
+        options.no_specialise = self.no_specialise;
+        options
     }
 }
 
@@ -163,8 +168,9 @@ pub struct Init {
     /// The device whose compiler reads the kernel's signature
     #[arg(long)]
     pub device: Option<String>,
-    #[command(flatten)]
-    pub build: BuildFlags,
+    /// Compile options, which go into the recipe
+    #[arg(long, allow_hyphen_values = true)]
+    pub options: Vec<String>,
 }
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Parser;
 use clap::error::{ContextKind, ErrorKind};
-use kernmux_runner::script::Shard;
+use kernmux_runner::internal::Shard;
 
 use super::flags::{ModeFilter, mode};
 use super::values;

@@ -3,65 +3,64 @@
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use kernmux_analysis::compare::{Build, Comparison, Pair, Settings};
+use kernmux_analysis::compare::{self, Build, Comparison, Settings};
 use kernmux_analysis::{html, trace};
-use kernmux_runner::{Dialect, Observer, Options, Result};
+use kernmux_runner::{Dialect, Options, Result};
 
 use super::job::Inputs;
 use crate::args::{Compare, StudyFlags};
-use crate::console::{self, Watcher};
 use crate::exit::Exit;
-use crate::output;
 use crate::supervise::{Link, supervised};
+use crate::watcher::Watcher;
+use crate::{console, output};
 
 pub fn execute(flags: &Compare) -> Result<Exit> {
     let study = &flags.study;
     let outputs = [&study.report, &flags.trace, &flags.html].into_iter().flatten();
-    output::protect(study.documents().chain(&flags.b_recipe), outputs.clone())?;
-    output::prepare(outputs)?;
+    output::prepare(study.documents().chain(&flags.b_recipe), outputs)?;
     let load = |recipe| Inputs::load(recipe, study.profile.as_deref(), study.job.dir.as_deref(), Dialect::Kernmux);
     let (a, b) = (load(&study.recipe)?, flags.b_recipe.as_deref().map(load).transpose()?);
     let options = |device: &Option<String>, extra: &[String]| {
-        let shared = study.job.options();
-        let compile_options = format!("{} {}", shared.compile_options, extra.join(" "));
-        Options { device: device.clone().or(shared.device.clone()), compile_options, ..shared }
+        let mut options = study.job.options();
+        options.device = device.clone().or(options.device);
+        options.compile_options = format!("{} {}", options.compile_options, extra.join(" "));
+        options
     };
-    let builds = [
-        build("A", &a, options(&flags.a_device, &flags.a_options)),
-        build("B", b.as_ref().unwrap_or(&a), options(&flags.b_device, &flags.b_options)),
+    let sides = [
+        ("A", &a, options(&flags.a_device, &flags.a_options)),
+        ("B", b.as_ref().unwrap_or(&a), options(&flags.b_device, &flags.b_options)),
     ];
-    let settings = Settings {
-        level: flags.level,
-        count_markers: true,
-        marker_span: flags.marker_span.clone(),
-        timelines: flags.trace.is_some() || flags.html.is_some(),
-        ..settings(study, Settings::default())
-    };
+    let mut settings = settings(study);
+    settings.level = flags.level;
+    settings.count_markers = true;
+    settings.marker_span = flags.marker_span.clone();
+    settings.timelines = flags.trace.is_some() || flags.html.is_some();
     supervised(study.job.timeout, |link| {
-        let comparison = compare(builds, &settings, link)?;
+        let comparison = in_worker(sides, &settings, link)?;
         output::print(&comparison);
         let exit = judge(&comparison, flags);
         write_files(&comparison, flags).map(|()| exit)
     })
 }
 
-pub fn build<'a>(title: &str, inputs: &'a Inputs, options: Options) -> Build<'a> {
-    Build { title: title.into(), documents: &inputs.documents, artifacts: &inputs.artifacts, options }
+pub fn settings(study: &StudyFlags) -> Settings {
+    let mut settings = Settings::default();
+    settings.time_limit = study.time_limit.unwrap_or(settings.time_limit);
+    settings.least_iterations = study.iterations.map_or(0, NonZeroU64::get);
+    settings
 }
 
-pub fn settings(study: &StudyFlags, defaults: Settings) -> Settings {
-    let time_limit = study.time_limit.unwrap_or(defaults.time_limit);
-    Settings { time_limit, least_iterations: study.iterations.map_or(0, NonZeroU64::get), ..defaults }
-}
-
-/// Call it only in a worker. The time limit holds for each round.
-pub fn compare(builds: [Build; 2], settings: &Settings, link: Link) -> Result<Comparison> {
-    let observers = |side, title: &str| -> Arc<dyn Observer> {
-        link.restart_clock();
-        Arc::new(Watcher::silent(link.for_side(side, title)))
-    };
+/// Compares two sides, each with its title. The supervisor's time limit holds for each round.
+pub fn in_worker(sides: [(&'static str, &Inputs, Options); 2], settings: &Settings, link: Link) -> Result<Comparison> {
+    let [a, b] = [0, 1].map(|side| {
+        let (title, inputs, options) = &sides[side];
+        let mut build = Build::new(*title, &inputs.documents, &inputs.artifacts);
+        build.options = options.clone();
+        build.observer = Arc::new(Watcher::silent(link.for_side(side, title)));
+        build
+    });
     // SAFETY: the user asked to run these kernels, and a worker holds nothing else that they could damage.
-    unsafe { Pair::new(builds, &observers) }.compare(settings)
+    unsafe { compare::compare(&a, &b, settings) }
 }
 
 fn judge(comparison: &Comparison, flags: &Compare) -> Exit {

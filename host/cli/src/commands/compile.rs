@@ -1,13 +1,12 @@
 //! `kernmux compile`.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use kernmux_runner::{Dialect, Error, Options, Quiet, Result, compile_recipe, split_options};
-use kernmux_runtime::{Binary, BuildOptions, Kmx, Registry, Snapshots, Source};
+use kernmux_runner::internal::{compile_recipe, compile_sources, folder_of, is_kernel_file, package};
+use kernmux_runner::{Artifacts, Dialect, Error, Options, Result};
+use kernmux_runtime::{Binary, Registry, Snapshots};
 
-use super::job::{Inputs, is_kernel_file};
+use super::job::Inputs;
 use crate::args::Compile;
 use crate::exit::Exit;
 use crate::output;
@@ -23,15 +22,15 @@ pub fn execute(flags: &Compile) -> Result<Exit> {
         return supervised(None, |_| list_stages(&flags.targets));
     }
     let file = flags.output.clone().unwrap_or("-".into());
-    refuse_to_overwrite(&flags.inputs, &file)?;
-    output::prepare([&file])?;
+    output::prepare(&flags.inputs, [&file])?;
     supervised(None, |_| {
         let text = Arc::new(Mutex::new(String::new()));
         let collected = text.clone();
         let collect =
             move |_: &str, snapshot: &str| collected.lock().expect("no panic while locked").push_str(snapshot);
-        let snapshots = flags.snapshot.clone().map(|stage| Snapshots::new(vec![stage], collect));
-        let binaries = build(flags, Options { snapshots, ..flags.build.options() })?;
+        let mut options = flags.build.options();
+        options.overrides.snapshots = flags.snapshot.clone().map(|stage| Snapshots::new(vec![stage], collect));
+        let binaries = build(flags, &options)?;
         binaries.iter().for_each(print_remarks);
         let bytes = match &flags.snapshot {
             Some(stage) => snapshot(stage, &text.lock().expect("no panic while locked"))?,
@@ -45,39 +44,26 @@ fn list_stages(targets: &[String]) -> Result<Exit> {
     for target in targets.iter().map(String::as_str).chain(targets.is_empty().then_some(DEFAULT_TARGET)) {
         let stages = Registry::global().compiler(target)?.stages();
         let width = stages.iter().map(|stage| stage.name.len()).max().unwrap_or(0);
-        stages.iter().for_each(|stage| output::print(&format_args!("{:width$}  {}\n", stage.name, stage.help)));
+        let lines: String = stages.iter().map(|stage| format!("{:width$}  {}\n", stage.name, stage.help)).collect();
+        output::print_result(&lines)?;
     }
     Ok(Exit::Passed)
 }
 
-fn refuse_to_overwrite(inputs: &[PathBuf], file: &Path) -> Result<()> {
-    let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
-    if identity(file).is_some() && inputs.iter().any(|input| identity(input) == identity(file)) {
-        return Err(Error::input("the output would replace an input").about(file.display()));
-    }
-    Ok(())
-}
-
-fn build(flags: &Compile, options: Options) -> Result<Vec<Binary>> {
+fn build(flags: &Compile, options: &Options) -> Result<Vec<Binary>> {
     let mut targets = flags.targets.clone();
     let mut seen = std::collections::HashSet::new();
     targets.retain(|target| seen.insert(target.clone()));
-    if let [recipe] = &flags.inputs[..]
-        && !is_kernel_file(recipe)
-    {
-        let Inputs { documents, artifacts } = Inputs::load(recipe, None, flags.dir.as_deref(), Dialect::Kernmux)?;
-        return Ok(Kmx::from_bytes(&compile_recipe(&documents, &artifacts, &targets, &options, &Quiet)?)?.binaries);
+    match &flags.inputs[..] {
+        [recipe] if !is_kernel_file(recipe) => {
+            let Inputs { documents, artifacts } = Inputs::load(recipe, None, flags.dir.as_deref(), Dialect::Kernmux)?;
+            compile_recipe(&documents, &artifacts, &targets, options)
+        }
+        sources => {
+            let artifacts = Artifacts::folder(flags.dir.as_deref().unwrap_or(folder_of(&sources[0])));
+            compile_sources(sources, &artifacts, &targets, options)
+        }
     }
-    let sources = flags.inputs.iter().map(|input| Source::read(input)).collect::<Result<Vec<_>, _>>()?;
-    let folder = flags.dir.as_deref().unwrap_or(output::folder_of(&flags.inputs[0]));
-    let options = BuildOptions {
-        options: split_options(&options.compile_options)?,
-        folder: std::path::absolute(folder).ok(),
-        snapshots: options.snapshots,
-        ..BuildOptions::default()
-    };
-    let compilers = targets.iter().map(|target| Registry::global().compiler(target)).collect::<Result<Vec<_>, _>>()?;
-    compilers.iter().map(|compiler| Ok(compiler.build(&sources, &options)?)).collect()
 }
 
 fn print_remarks(binary: &Binary) {
@@ -92,15 +78,4 @@ fn snapshot(stage: &str, text: &str) -> Result<Vec<u8>> {
         return Err(Error::input(format!("this compilation does not pass through the stage `{stage}`")));
     }
     Ok(text.into())
-}
-
-/// A `.kmx` file, or a plain SPIR-V module.
-fn package(mut binaries: Vec<Binary>, file: &Path) -> Result<Vec<u8>> {
-    if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv")) {
-        return Ok(Kmx { binaries }.to_bytes());
-    }
-    match binaries.pop() {
-        Some(only) if binaries.is_empty() && only.target == "spirv" => Ok(only.bytes),
-        _ => Err(Error::input("a .spv file holds one program for `--target spirv`; use .kmx").about(file.display())),
-    }
 }

@@ -56,7 +56,7 @@ fn run_cases(flags: &Conform, cases: &[Case], journal: &Journal, link: Link) -> 
 }
 
 fn write_kernels(file: &PathBuf, targets: &[String]) -> Result<Exit> {
-    output::prepare([file])?;
+    output::prepare([], [file])?;
     supervised(None, |_| {
         let compilers = targets.iter().map(|target| Registry::global().compiler(target));
         let kernels = precompile(&compilers.collect::<Result<Vec<_>, _>>()?)?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kernmux_analysis::text::Table;
+use kernmux_analysis::internal::Table;
 use kernmux_runner::Result;
 use kernmux_runtime::Probe;
 use kernmux_runtime::json::{CompilerInfo, DeviceInfo};
@@ -14,7 +14,7 @@ use crate::plugins::{self, Found};
 
 pub fn execute(as_json: bool, timeout: Option<Duration>) -> Result<Exit> {
     let listing = Listing(plugins::probe_all(timeout.unwrap_or(plugins::PATIENCE))?);
-    output::print(&if as_json { output::json(&listing.json()) } else { listing.text() });
+    output::print_result(&if as_json { output::json(&listing.json()) } else { listing.text() })?;
     Ok(Exit::Passed)
 }
 
@@ -25,7 +25,7 @@ pub fn list_targets() -> Result<Exit> {
         let here = if listing.is_cross(compiler) { "no" } else { "yes" };
         table.push([compiler.target.clone(), here.into(), compiler.description.clone()]);
     }
-    output::print(&table);
+    output::print_result(&table.to_string())?;
     Ok(Exit::Passed)
 }
 
@@ -51,7 +51,14 @@ impl Listing {
     }
 
     fn json(&self) -> Value {
-        let device = |(backend, index, info): (&str, usize, &DeviceInfo)| json!({"backend": backend, "index": index, "name": info.name, "info": info});
+        let device = |(backend, index, info): (&str, usize, &DeviceInfo)| {
+            json!({
+                "backend": backend,
+                "index": index,
+                "name": info.name,
+                "info": info,
+            })
+        };
         let compiler = |info: &CompilerInfo| {
             json!({
                 "target": info.target,

@@ -1,5 +1,6 @@
 //! `kernmux init`.
 
+use kernmux_runner::internal::init;
 use kernmux_runner::{Options, Result};
 
 use crate::args::Init;
@@ -8,9 +9,11 @@ use crate::output;
 use crate::supervise::supervised;
 
 pub fn execute(flags: &Init) -> Result<Exit> {
-    let options = Options { device: flags.device.clone(), ..flags.build.options() };
+    let mut options = Options::default();
+    options.device = flags.device.clone();
+    options.compile_options = flags.options.join(" ");
     supervised(None, |_| {
-        let written = kernmux_runner::init(&flags.kernel_file, &flags.output, &options)?;
+        let written = init(&flags.kernel_file, &flags.output, &options)?;
         written.iter().for_each(|file| output::print(&format_args!("wrote {}\n", file.display())));
         let [recipe, profile] = ["recipe.json", "profile.json"].map(|name| flags.output.join(name));
         output::print(&format_args!("Next: kernmux run {} {}\n", recipe.display(), profile.display()));

@@ -4,11 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use kernmux_runner::{Artifacts, Dialect, Documents, Job, Options, Report, Result, Status, System};
+use kernmux_runner::internal::folder_of;
+use kernmux_runner::report::{Status, System};
+use kernmux_runner::{Artifacts, Dialect, Documents, Job, Options, Report, Result};
 
-use crate::console::{self, Watcher};
+use crate::console;
 use crate::exit::Exit;
-use crate::output::folder_of;
+use crate::watcher::Watcher;
 
 /// A job's documents and where its files are.
 pub struct Inputs {
@@ -33,13 +35,9 @@ impl Inputs {
 
 /// Runs every execution, and shows each failed check.
 pub fn run(job: &mut Job, started: Instant) -> Result<(Report, Exit)> {
-    let report = job.run()?;
+    let mut report = job.run()?;
+    report.system = Some(System::measure(started));
     report.validation.failures.iter().for_each(console::error);
     let exit = Exit::passed_if(report.validation.status != Status::Failed);
-    Ok((Report { system: Some(System::measure(started)), ..report }, exit))
-}
-
-/// Whether the name is a program's, and so not a recipe's.
-pub fn is_kernel_file(file: &Path) -> bool {
-    !kernmux_runtime::Source::new(file.to_string_lossy(), []).is_native()
+    Ok((report, exit))
 }

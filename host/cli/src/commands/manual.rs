@@ -4,32 +4,28 @@ use std::io;
 
 use clap::CommandFactory;
 use clap_mangen::Man;
-use kernmux_runner::schema;
-use kernmux_runner::script::Script;
+use kernmux_runner::Result;
+use kernmux_runner::internal::{profile_schema, recipe_schema, script_schema};
 
 use crate::args::{Cli, Document, XrtRunner};
-use crate::exit::Exit;
 use crate::output;
 
-pub fn completions(shell: clap_complete::Shell) -> Exit {
+pub fn completions(shell: clap_complete::Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "kernmux", &mut script);
-    output::print(&String::from_utf8_lossy(&script));
-    Exit::Passed
+    output::print_result(&String::from_utf8_lossy(&script))
 }
 
-pub fn schema(document: Document) -> Exit {
-    output::print(&output::json(&match document {
-        Document::Recipe => schema::recipe(),
-        Document::Profile => schema::profile(),
-        Document::Script => schema::of::<Script>(),
-    }));
-    Exit::Passed
+pub fn schema(document: Document) -> Result<()> {
+    output::print_result(&output::json(&match document {
+        Document::Recipe => recipe_schema(),
+        Document::Profile => profile_schema(),
+        Document::Script => script_schema(),
+    }))
 }
 
-pub fn man_page() -> Exit {
-    output::print(&render().expect("writing to memory cannot fail"));
-    Exit::Passed
+pub fn man_page() -> Result<()> {
+    output::print_result(&render().expect("writing to memory cannot fail"))
 }
 
 /// One page, with a section for each command.

@@ -29,9 +29,9 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Sweep(flags) => sweep::execute(&flags),
         Command::Merge(flags) => script::merge(&flags),
         Command::Conform(flags) => conform::execute(&flags),
-        Command::Completions { shell } => Ok(manual::completions(shell)),
-        Command::Man => Ok(manual::man_page()),
-        Command::Schema { document } => Ok(manual::schema(document)),
+        Command::Completions { shell } => manual::completions(shell).map(|()| Exit::Passed),
+        Command::Man => manual::man_page().map(|()| Exit::Passed),
+        Command::Schema { document } => manual::schema(document).map(|()| Exit::Passed),
         Command::TryPlugin { path } => crate::plugins::try_plugin(path),
     }
 }

@@ -5,18 +5,17 @@ use std::path::Path;
 use std::time::Instant;
 
 use kernmux_analysis::baseline::{Baseline, Check};
-use kernmux_analysis::{html, text, trace};
-use kernmux_runner::{Dialect, Error, Job, KernelJob, Level, Options, Report, Result, Status};
+use kernmux_analysis::internal::summary;
+use kernmux_analysis::{html, trace};
+use kernmux_runner::internal::{KernelJob, is_kernel_file};
+use kernmux_runner::{Dialect, Error, Job, Level, Options, Report, Result};
 
 use super::job::{self, Inputs};
 use crate::args::Run;
-use crate::console::{self, Watcher};
 use crate::exit::Exit;
-use crate::output;
 use crate::supervise::{Link, supervised};
-
-/// How often a job runs again to confirm a regression.
-const REPEATS: usize = 2;
+use crate::watcher::Watcher;
+use crate::{console, output};
 
 pub fn execute(flags: &Run) -> Result<Exit> {
     let started = Instant::now();
@@ -25,41 +24,62 @@ pub fn execute(flags: &Run) -> Result<Exit> {
     let options = options(flags, baseline.as_ref());
     let saved = flags.save.iter().map(|(_, file)| file);
     let outputs = [&flags.report, &profiling.trace, &profiling.html].into_iter().flatten().chain(saved);
-    output::protect([&flags.file, &flags.profile, &flags.script.script].into_iter().flatten(), outputs.clone())?;
-    output::prepare(outputs)?;
-    let Some(file) = &flags.file else { return super::script::run(flags, &options) };
-
-    supervised(flags.job.timeout, |link| {
-        let inputs = inputs(file, flags, &options)?;
-        let mut job = inputs.prepare(&options, Watcher::audible(link))?;
-        flags.save.iter().try_for_each(|(name, _)| job.has_buffer(name).map_err(|error| error.about("--save")))?;
-        link.restart_clock();
-        let (report, exit) = job::run(&mut job, started)?;
-        link.restart_clock();
-        warn_of_gaps(&report, &options);
-        print_summary(&report);
-
-        // One output that cannot be written must not cost the others.
-        let mut results = vec![output::write_report(flags.report.as_ref(), &report)];
-        results.extend(flags.save.iter().map(|(name, file)| save(&job, name, file)));
-        let sources = if profiling.html.is_some() { job.sources() } else { Vec::new() };
-        drop(job);
-        let confirmed =
-            |baseline| confirmed_check(baseline, &report, profiling.max_regression, &inputs, &options, link);
-        let check = baseline.as_ref().map(confirmed).transpose().unwrap_or_else(|error| {
-            results.push(Err(error));
-            None
-        });
-        let title = file.display().to_string();
-        if let Some(path) = &profiling.trace {
-            results.push(output::write_with(path, |out| trace::write_chrome_json(&[(&title, &report.events)], out)));
+    output::prepare([&flags.file, &flags.profile, &flags.script.script].into_iter().flatten(), outputs)?;
+    match &flags.file {
+        Some(file) => {
+            supervised(flags.job.timeout, |link| run_job(file, flags, &options, baseline.as_ref(), started, link))
         }
-        if let Some(path) = &profiling.html {
-            results.push(output::write(path, html::run_page(&title, &report, &sources, check.as_ref()).as_bytes()));
-        }
-        let exit = exit.max(check.as_ref().map_or(Exit::Passed, print_check));
-        Ok(results.into_iter().map(|result| Exit::from_result(result.map(|()| exit))).fold(exit, Exit::max))
-    })
+        None => super::script::run(flags, &options),
+    }
+}
+
+fn run_job(
+    file: &Path,
+    flags: &Run,
+    options: &Options,
+    baseline: Option<&Baseline>,
+    started: Instant,
+    link: Link,
+) -> Result<Exit> {
+    let inputs = inputs(file, flags, options)?;
+    let mut job = inputs.prepare(options, Watcher::audible(link))?;
+    for (name, _) in &flags.save {
+        job.buffer_size(name).map_err(|error| error.about("--save"))?;
+    }
+    link.restart_clock();
+    let (report, mut exit) = job::run(&mut job, started)?;
+    link.restart_clock();
+    warn_of_gaps(&report, options);
+    output::print(&summary(&report));
+
+    // One output that cannot be written must not cost the others.
+    let mut results = vec![output::write_report(flags.report.as_ref(), &report)];
+    results.extend(flags.save.iter().map(|(name, file)| save(&job, name, file)));
+    drop(job);
+    let rerun = || {
+        let mut job = inputs.prepare(options, Watcher::silent(link.for_side(0, "the repeat")))?;
+        link.restart_clock();
+        job.run()
+    };
+    let check = baseline.map(|baseline| baseline.confirm(&report, flags.profiling.max_regression, rerun)).transpose();
+    let check = check.unwrap_or_else(|error| {
+        results.push(Err(error));
+        None
+    });
+    let title = file.display().to_string();
+    if let Some(path) = &flags.profiling.trace {
+        results.push(output::write_with(path, |out| trace::write_chrome_json(&[(&title, &report.events)], out)));
+    }
+    if let Some(path) = &flags.profiling.html {
+        results.push(output::write(path, html::run_page(&title, &report, check.as_ref()).as_bytes()));
+    }
+    if let Some(check) = &check {
+        exit = exit.max(print_check(check));
+    }
+    for result in results {
+        exit = exit.max(Exit::from_result(result.map(|()| Exit::Passed)));
+    }
+    Ok(exit)
 }
 
 fn options(flags: &Run, baseline: Option<&Baseline>) -> Options {
@@ -69,25 +89,27 @@ fn options(flags: &Run, baseline: Option<&Baseline>) -> Options {
     if has_span && !record_events {
         log::warn!("--marker-span limits a timeline, and there is none without --trace or --html");
     }
-    let needed = match () {
-        () if has_span && record_events => Level::Event,
-        () if record_events || baseline.is_some_and(Baseline::has_layers) => Level::Layer,
-        () => Level::Graph,
+    let needed = if has_span && record_events {
+        Level::Event
+    } else if record_events || baseline.is_some_and(Baseline::has_layers) {
+        Level::Layer
+    } else {
+        Level::Graph
     };
-    Options {
-        iterations: flags.iterations.map(NonZeroU64::get),
-        mode: flags.mode.0,
-        level: profiling.level.unwrap_or(needed),
-        record_events,
-        marker_span: profiling.marker_span.clone(),
-        ..flags.job.options()
-    }
+    let mut options = flags.job.options();
+    options.iterations = flags.iterations.map(NonZeroU64::get);
+    // A kernel file has no executions to choose from: there the mode goes to the `KernelJob`.
+    options.mode = flags.mode.0.filter(|_| flags.kernel.global.is_none());
+    options.level = profiling.level.unwrap_or(needed);
+    options.record_events = record_events;
+    options.marker_span = profiling.marker_span.clone();
+    options
 }
 
 fn inputs(file: &Path, flags: &Run, options: &Options) -> Result<Inputs> {
     let kernel = &flags.kernel;
     let Some(global) = &kernel.global else {
-        if job::is_kernel_file(file) {
+        if is_kernel_file(file) {
             return Err(
                 Error::input("a kernel file needs --global, and an --arg for each parameter").about(file.display())
             );
@@ -105,6 +127,7 @@ fn inputs(file: &Path, flags: &Run, options: &Options) -> Result<Inputs> {
         atol: kernel.atol,
         rtol: kernel.rtol,
         ulp: kernel.ulp,
+        mode: flags.mode.0,
     };
     let (documents, artifacts) = job.documents(options)?;
     console::warn_all(documents.warnings());
@@ -115,36 +138,11 @@ fn save(job: &Job, name: &str, file: &Path) -> Result<()> {
     if output::is_stdout(file) { output::write(file, &job.read(name)?) } else { job.save(name, file) }
 }
 
-/// Another process may have disturbed the run, so a regression counts only if it repeats.
-fn confirmed_check(
-    baseline: &Baseline,
-    report: &Report,
-    limit: f64,
-    inputs: &Inputs,
-    options: &Options,
-    link: Link,
-) -> Result<Check> {
-    let mut check = baseline.check(report, limit)?;
-    for _ in 0..REPEATS {
-        if check.regressions().next().is_some() {
-            let mut job = inputs.prepare(options, Watcher::silent(link.for_side(0, "the repeat")))?;
-            link.restart_clock();
-            check.keep_best(baseline.check(&job.run()?, limit)?);
-        }
-    }
-    Ok(check)
-}
-
 fn print_check(check: &Check) -> Exit {
     console::warn_all(&check.warnings);
-    output::print(&format_args!("\n{}", check.table()));
+    output::print(&format_args!("\n{check}"));
     for row in check.regressions() {
-        let [old, new] = [row.estimate.a_ns, row.estimate.b_ns].map(text::duration);
-        let (percent, limit) = (100.0 * (row.estimate.ratio - 1.0), check.max_regression);
-        console::error(&format_args!(
-            "{} regressed by {percent:.1}%, from {old} to {new}; the limit is {limit}%",
-            row.subject()
-        ));
+        console::error(&format_args!("{row}; the limit is {}%", check.max_regression));
     }
     Exit::passed_if(check.regressions().next().is_none())
 }
@@ -158,26 +156,4 @@ fn warn_of_gaps(report: &Report, options: &Options) {
         let total = report.markers.as_ref().map_or(0, |markers| markers.total);
         log::warn!("no work lies in the --marker-span: the first iteration passes {total} markers");
     }
-}
-
-/// Follows the verbose lines, and like them is silent for an execution with `"verbose": false`.
-fn print_summary(report: &Report) {
-    let verbose = || report.all_executions().filter(|execution| execution.verbose);
-    if verbose().next().is_none() {
-        return;
-    }
-    let mut summary = format!("\n{}", text::executions(verbose()));
-    for execution in verbose().filter(|execution| !execution.layers.is_empty()) {
-        summary += &format!("\nLayers of {}:\n{}", execution.name, text::layers(execution));
-        summary.extend(text::layer_sources(execution).map(|sources| sources + "\n"));
-    }
-    if let Some(markers) = &report.markers {
-        summary += &format!("\n{} markers in the first iteration:\n{}", markers.total, text::markers(markers));
-    }
-    let status = match report.validation.status {
-        Status::Passed => "Validation passed",
-        Status::Failed => "Validation FAILED",
-        Status::None => "Ran, with nothing to validate,",
-    };
-    output::print(&format_args!("{summary}\n{status} on {} ({}).\n", report.device.backend, report.device.name));
 }

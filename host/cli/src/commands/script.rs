@@ -4,23 +4,24 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use kernmux_runner::script::{Schedule, Script, ScriptJob, ScriptReport, Shard, Step};
+use kernmux_runner::internal::{Schedule, Script, ScriptJob, ScriptReport, Shard, Step, folder_of};
 use kernmux_runner::{Dialect, Options, Result};
 use serde_json::Value;
 
 use super::job::{self, Inputs};
 use crate::args::{Merge, Run};
-use crate::console::{self, Watcher};
 use crate::exit::Exit;
-use crate::output;
 use crate::supervise::{Link, News, Supervisor};
+use crate::watcher::Watcher;
+use crate::{console, output};
 
 pub fn run(flags: &Run, options: &Options) -> Result<Exit> {
     let script = flags.script.script.as_deref().expect("the parser demands a file or a script");
     let from_slurm = || Shard::from_slurm(|name| std::env::var(name).ok());
     let run = ScriptRun {
         script,
-        root: flags.job.dir.as_deref().unwrap_or(output::folder_of(script)),
+        root: flags.job.dir.as_deref().unwrap_or(folder_of(script)),
+        dialect: Dialect::Kernmux,
         options,
         threads: flags.script.threads.map_or(1, NonZeroUsize::get),
         queue_limit: flags.script.queue_limit.unwrap_or(0),
@@ -32,7 +33,7 @@ pub fn run(flags: &Run, options: &Options) -> Result<Exit> {
 }
 
 pub fn merge(flags: &Merge) -> Result<Exit> {
-    output::prepare([&flags.output])?;
+    output::prepare(&flags.reports, [&flags.output])?;
     let report = ScriptReport::merge_files(&flags.reports, flags.partial)?;
     output::write_report(Some(&flags.output), &report)?;
     if !report.missing_shards.is_empty() {
@@ -45,6 +46,7 @@ pub fn merge(flags: &Merge) -> Result<Exit> {
 pub struct ScriptRun<'a> {
     pub script: &'a Path,
     pub root: &'a Path,
+    pub dialect: Dialect,
     pub options: &'a Options,
     pub threads: usize,
     pub queue_limit: usize,
@@ -56,13 +58,13 @@ pub struct ScriptRun<'a> {
 impl ScriptRun<'_> {
     pub fn execute(&self) -> Result<Exit> {
         let started = Instant::now();
-        let (script, warnings) = Script::load(self.script, self.root, self.options.dialect)?;
+        let (script, warnings) = Script::load(self.script, self.root, self.dialect)?;
         console::warn_all(&warnings);
         let mut report = self.run_jobs(&script);
         if let Some(system) = &mut report.system {
             system.real = started.elapsed().as_secs_f64();
         }
-        let exit = conclude(&report, self.options.dialect == Dialect::Kernmux);
+        let exit = conclude(&report, self.dialect == Dialect::Kernmux);
         output::write_report(self.report, &report).map(|()| exit)
     }
 
@@ -106,7 +108,7 @@ impl ScriptRun<'_> {
     fn work(&self, entry: &ScriptJob, link: Link) -> Result<Value> {
         let started = Instant::now();
         console::set_subject(format_args!("job `{}`", entry.id));
-        let inputs = Inputs::load(&entry.recipe, entry.profile.as_deref(), entry.dir.as_deref(), self.options.dialect)?;
+        let inputs = Inputs::load(&entry.recipe, entry.profile.as_deref(), entry.dir.as_deref(), self.dialect)?;
         let mut job = inputs.prepare(&entry.options(self.options)?, Watcher::silent(link))?;
         link.wait_for_turn();
         log::info!("running");

@@ -2,17 +2,16 @@
 
 use std::time::Duration;
 
-use kernmux_analysis::compare::Settings;
-use kernmux_analysis::sweep::{Ranking, Score, Variant};
-use kernmux_runner::{Dialect, Options, Result};
+use kernmux_analysis::internal::{Ranking, Score, Variant};
+use kernmux_runner::{Dialect, Result};
 
 use super::compare;
 use super::job::Inputs;
 use crate::args::Sweep;
-use crate::console::{self, Watcher};
 use crate::exit::Exit;
-use crate::output;
 use crate::supervise::supervised;
+use crate::watcher::Watcher;
+use crate::{console, output};
 
 const TIME_PER_VARIANT: Duration = Duration::from_secs(3);
 /// Unlike other commands a sweep has a default timeout, since it tries settings that nobody has run.
@@ -20,46 +19,36 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn execute(flags: &Sweep) -> Result<Exit> {
     let study = &flags.study;
-    output::protect(study.documents(), &study.report)?;
-    output::prepare(&study.report)?;
+    output::prepare(study.documents(), &study.report)?;
     let inputs = Inputs::load(&study.recipe, study.profile.as_deref(), study.job.dir.as_deref(), Dialect::Kernmux)?;
     let locals: Vec<_> = flags.local.iter().map(|sizes| sizes.0.clone()).collect();
     let macros: Vec<_> = flags.define.iter().map(|(name, values)| (&**name, values.split(',').collect())).collect();
     let variants = Variant::combinations(&locals, &macros)?;
-    let base = Options { local_size_run: flags.run.clone(), no_validation: true, ..study.job.options() };
-    let settings = compare::settings(study, Settings { time_limit: TIME_PER_VARIANT, ..Settings::default() });
+    let mut base = study.job.options();
+    base.no_validation = true;
+    base.overrides.local_size_run = flags.run.clone();
+    let mut settings = compare::settings(study);
+    settings.time_limit = study.time_limit.unwrap_or(TIME_PER_VARIANT);
     let timeout = study.job.timeout.or(Some(TIMEOUT));
 
-    // The recipe as written may not build, if the sweep supplies a macro that it needs.
     let try_once = |variant: &Variant| {
         supervised(timeout, |link| inputs.prepare(&variant.options(&base), Watcher::silent(link))?.sample().map(drop))
     };
-    let mut results = Vec::new();
-    let mut reference = try_once(&Variant::default()).is_ok().then(Variant::default);
+    let score = |reference: &Variant, variant: &Variant| {
+        let sides =
+            [("the reference", &inputs, reference.options(&base)), ("the variant", &inputs, variant.options(&base))];
+        supervised(timeout, |link| compare::in_worker(sides, &settings, link).map(Score::from))
+    };
     let bar = console::progress_bar("variants", variants.len() as u64);
-    for variant in bar.wrap_iter(variants.into_iter()) {
-        let against = reference.clone().map_or_else(|| try_once(&variant).map(|()| variant.clone()), Ok);
-        let score = against.and_then(|against| {
-            let builds = [("the reference", &against), ("the variant", &variant)]
-                .map(|(title, variant)| compare::build(title, &inputs, variant.options(&base)));
-            reference = Some(against);
-            supervised(timeout, |link| compare::compare(builds, &settings, link).map(Score::from))
-        });
-        if let Err(error) = &score {
-            log::warn!("{variant} failed: {error}");
-        }
-        results.push((variant, score));
-    }
+    let ranking = Ranking::measure(bar.wrap_iter(variants.into_iter()), try_once, score);
     bar.finish_and_clear();
 
-    let worst =
-        results.iter().filter_map(|(_, score)| score.as_ref().err()).map(|error| Exit::from(error.kind())).max();
-    let ranking = Ranking::new(reference.unwrap_or_default(), results);
     output::print(&ranking);
     output::write_report(study.report.as_ref(), &ranking)?;
     if ranking.variants.iter().any(|entry| entry.rank.is_some()) {
         return Ok(Exit::Passed);
     }
     console::error(&"no variant ran and gave the reference's outputs");
-    Ok(worst.unwrap_or(Exit::CheckFailed))
+    let errors = ranking.variants.iter().filter_map(|entry| entry.error.as_ref());
+    Ok(errors.map(|error| Exit::from(error.kind())).max().unwrap_or(Exit::CheckFailed))
 }

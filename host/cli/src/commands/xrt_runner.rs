@@ -8,10 +8,10 @@ use log::LevelFilter;
 use super::job::{self, Inputs};
 use super::script::ScriptRun;
 use crate::args::XrtRunner;
-use crate::console::{self, Watcher};
 use crate::exit::Exit;
-use crate::output;
 use crate::supervise::supervised;
+use crate::watcher::Watcher;
+use crate::{console, output};
 
 /// `xrt-runner` starts a thread for each job, however many. This many bound the memory, and still fill an NPU.
 const DEFAULT_THREADS: usize = 16;
@@ -27,22 +27,28 @@ pub fn execute(flags: &XrtRunner) -> Result<Exit> {
         Some(4) | None => {}
         Some(_) => console::set_default_level(LevelFilter::Error),
     }
-    output::protect([&flags.recipe, &flags.profile, &flags.script].into_iter().flatten(), &flags.report)?;
-    output::prepare(&flags.report)?;
-    let options = Options {
-        device: flags.device.clone(),
-        iterations: Some(flags.iterations).filter(|&count| count > 0),
-        mode: flags.mode.0,
-        dialect: Dialect::XrtRunner,
-        no_mmap: flags.nommap,
-        no_poll: flags.nopoll,
-        ..Options::default()
-    };
+    output::prepare([&flags.recipe, &flags.profile, &flags.script].into_iter().flatten(), &flags.report)?;
+    let mut options = Options::default();
+    options.device = flags.device.clone();
+    options.iterations = Some(flags.iterations).filter(|&count| count > 0);
+    options.mode = flags.mode.0;
+    options.overrides.all_iterations = true;
+    options.overrides.no_mmap = flags.nommap;
+    options.overrides.no_poll = flags.nopoll;
     if let Some(script) = &flags.script {
         let threads = if flags.threads == 0 { DEFAULT_THREADS } else { flags.threads };
-        let queue_limit = if flags.queue_limit == 0 { threads } else { flags.queue_limit };
-        let (root, shard, report, timeout) = (&*flags.dir, flags.shard, flags.report.as_ref(), flags.timeout);
-        return ScriptRun { script, root, options: &options, threads, queue_limit, shard, report, timeout }.execute();
+        let run = ScriptRun {
+            script,
+            root: &flags.dir,
+            dialect: Dialect::XrtRunner,
+            options: &options,
+            threads,
+            queue_limit: if flags.queue_limit == 0 { threads } else { flags.queue_limit },
+            shard: flags.shard,
+            report: flags.report.as_ref(),
+            timeout: flags.timeout,
+        };
+        return run.execute();
     }
     let recipe = flags.recipe.as_deref().expect("the parser demands a recipe or a script");
     supervised(flags.timeout, |link| {

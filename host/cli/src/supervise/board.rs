@@ -1,17 +1,13 @@
-//! What a worker leaves for its supervisor: a page of shared memory for what changes often, and a file of notes.
+//! A page of memory that a worker shares with its supervisor, for what changes often.
 
-use std::fs::File;
-use std::io::{self, BufReader, Seek, Write};
+use std::io;
 use std::num::NonZeroUsize;
-use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use kernmux_runner::{Activity, RunLabel};
-use nix::sys::memfd::{MFdFlags, memfd_create};
+use kernmux_runner::internal::{Activity, monotonic_ns};
 use nix::sys::mman::{MapFlags, ProtFlags, mmap_anonymous, munmap};
-use serde::{Deserialize, Serialize};
 
 /// The most jobs that one worker holds at a time: the two sides of a comparison.
 pub const JOBS: usize = 2;
@@ -64,13 +60,6 @@ impl Board {
     }
 }
 
-fn monotonic_ns() -> u64 {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `now` is a valid place for the result.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
-    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
-}
-
 /// Owns the mapping of a [`Board`].
 pub struct SharedBoard(NonNull<Board>);
 
@@ -98,49 +87,5 @@ impl Drop for SharedBoard {
     fn drop(&mut self) {
         // SAFETY: we own the mapping, and no borrow of it outlives us.
         let _ = unsafe { munmap(self.0.cast(), size_of::<Board>()) };
-    }
-}
-
-/// A fact that the supervisor reads once the worker has ended. `job` indexes [`Board::activities`].
-#[derive(Serialize, Deserialize)]
-pub enum Note {
-    /// A job is about to be prepared, in place of the last one with this index.
-    Job {
-        job: usize,
-        title: String,
-    },
-    Runs {
-        job: usize,
-        runs: Vec<RunLabel>,
-    },
-    Buffer {
-        job: usize,
-        name: String,
-        addresses: Range<usize>,
-    },
-    Returned(serde_json::Value),
-    Failed {
-        bad_input: bool,
-        message: String,
-    },
-}
-
-/// An unnamed file of [`Note`]s, which both processes have open.
-pub struct Notes(File);
-
-impl Notes {
-    pub fn new() -> io::Result<Self> {
-        Ok(Self(memfd_create("kernmux-notes", MFdFlags::MFD_CLOEXEC)?.into()))
-    }
-
-    pub fn add(&self, note: &Note) {
-        // A note that is lost makes the supervisor's message poorer, or makes it report a worker with no result.
-        let _ = serde_json::to_vec(note).map(|bytes| (&self.0).write_all(&bytes));
-    }
-
-    /// Every whole note.
-    pub fn read(&self) -> Vec<Note> {
-        let _ = (&self.0).rewind();
-        serde_json::Deserializer::from_reader(BufReader::new(&self.0)).into_iter().map_while(Result::ok).collect()
     }
 }

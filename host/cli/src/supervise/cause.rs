@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use kernmux_runner::RunLabel;
+use kernmux_runner::internal::RunLabel;
 use nix::sys::signal::Signal;
 
-use super::board::{Board, JOBS, Note};
+use super::board::{Board, JOBS};
+use super::notes::Note;
 
 /// A fault this close to a buffer is put down to that buffer.
 const NEAR: usize = 8 << 20;
@@ -39,10 +40,9 @@ impl Scene {
         let mut jobs = <[Job; JOBS]>::default();
         for note in notes {
             match note {
-                Note::Job { job, title } => jobs[job] = Job { title: Some(title), ..Job::default() },
-                Note::Runs { job, runs } => jobs[job].runs = runs,
+                Note::Job { job, title, runs } => jobs[job] = Job { title, runs, ..Job::default() },
                 Note::Buffer { job, name, addresses } => jobs[job].buffers.push((name, addresses)),
-                Note::Returned(_) | Note::Failed { .. } => {}
+                Note::Finished(_) => {}
             }
         }
         for (job, activity) in jobs.iter_mut().zip(&board.activities) {

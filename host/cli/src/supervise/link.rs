@@ -1,10 +1,11 @@
 //! A worker's side of supervision.
 
-use kernmux_runner::{Activity, RunLabel};
+use kernmux_runner::internal::{Activity, RunLabel};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::getppid;
 
-use super::board::{Board, Note, Notes};
+use super::board::Board;
+use super::notes::{Note, Notes};
 
 /// Tells the supervisor what it needs to explain a fault or a hang. It speaks of one job at a time.
 #[derive(Clone, Copy)]
@@ -12,21 +13,26 @@ pub struct Link {
     board: &'static Board,
     notes: &'static Notes,
     job: usize,
+    /// What messages call the job, in a worker that prepares more than one.
+    title: Option<&'static str>,
 }
 
 impl Link {
     pub(super) fn new(board: &'static Board, notes: &'static Notes) -> Self {
-        Self { board, notes, job: 0 }
+        Self { board, notes, job: 0, title: None }
     }
 
-    /// The link for side 0 or 1 of a comparison, which messages call `title`. Forgets that side's earlier job.
-    pub fn for_side(self, side: usize, title: &str) -> Self {
-        self.notes.add(&Note::Job { job: side, title: title.into() });
-        Self { job: side, ..self }
+    /// The link for side 0 or 1 of a comparison, which messages call `title`.
+    pub fn for_side(self, side: usize, title: &'static str) -> Self {
+        Self { job: side, title: Some(title), ..self }
     }
 
-    pub fn name_runs(self, runs: &[RunLabel]) {
-        self.notes.add(&Note::Runs { job: self.job, runs: runs.into() });
+    /// Forgets this side's earlier job. Each of a side's jobs gets the whole time limit.
+    pub fn begin_job(self, runs: &[RunLabel]) {
+        self.notes.add(&Note::Job { job: self.job, title: self.title.map(Into::into), runs: runs.into() });
+        if self.title.is_some() {
+            self.restart_clock();
+        }
     }
 
     pub fn name_buffer(self, name: &str, address: usize, size: usize) {

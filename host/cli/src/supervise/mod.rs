@@ -6,6 +6,7 @@
 mod board;
 mod cause;
 mod link;
+mod notes;
 mod signals;
 mod worker;
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use kernmux_runner::{Error, ErrorKind, Result};
+use kernmux_runner::{Error, Result};
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid, waitpid};
@@ -12,9 +12,10 @@ use nix::unistd::{ForkResult, Pid, fork, getpid, setpgid};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::board::{Note, Notes, SharedBoard};
+use super::board::SharedBoard;
 use super::cause::{Ending, Scene};
 use super::link::Link;
+use super::notes::{Note, Notes};
 use super::signals::Signals;
 
 pub struct Worker {
@@ -64,9 +65,7 @@ impl Worker {
         let mut notes = self.notes.read();
         Some(match notes.pop() {
             // The work is done, so it does not matter if a driver then failed to shut down.
-            Some(Note::Returned(value)) => serde_json::from_value(value).map_err(unreadable),
-            Some(Note::Failed { bad_input: true, message }) => Err(Error::input(message)),
-            Some(Note::Failed { message, .. }) => Err(Error::execution(message)),
+            Some(Note::Finished(result)) => result.and_then(|value| serde_json::from_value(value).map_err(unreadable)),
             last => Err(Error::execution(Scene::new(&self.board, notes.into_iter().chain(last)).explain(ending))),
         })
     }
@@ -120,10 +119,7 @@ impl Drop for Worker {
 fn last_note<T: Serialize>(work: impl FnOnce() -> Result<T>) -> Note {
     let result = catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Error::execution("internal error: kernmux panicked, as shown above")));
-    match result.and_then(|value| serde_json::to_value(value).map_err(unreadable)) {
-        Ok(value) => Note::Returned(value),
-        Err(error) => Note::Failed { bad_input: error.kind() == ErrorKind::Input, message: error.to_string() },
-    }
+    Note::Finished(result.and_then(|value| serde_json::to_value(value).map_err(unreadable)))
 }
 
 fn unreadable(error: serde_json::Error) -> Error {

@@ -41,10 +41,11 @@ impl Comparison {
 
     /// Compares the next elements with a reference that repeats if it is shorter.
     pub fn feed_content(&mut self, got: &[u8], want: &Content) -> Result<()> {
-        const PIECE: usize = 32 << 10;
-        let mut piece = [0; PIECE];
-        for (number, got) in got.chunks(PIECE).enumerate() {
-            want.read_cyclic((number * PIECE) as u64, &mut piece[..got.len()])?;
+        const SCATTERED_PIECE: usize = 8 << 20;
+        let piece: &mut [u8] =
+            if want.is_scattered() { &mut vec![0; got.len().clamp(1, SCATTERED_PIECE)] } else { &mut [0; 32 << 10] };
+        for (offset, got) in (0..).step_by(piece.len()).zip(got.chunks(piece.len())) {
+            want.read_cyclic(offset, &mut piece[..got.len()])?;
             self.feed(got, &piece[..got.len()]);
         }
         Ok(())

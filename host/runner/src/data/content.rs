@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::recode::Recoded;
-use crate::{Error, Result, files, limits};
+use super::transpose::Transposed;
+use crate::files::{self, unreadable};
+use crate::{Result, limits};
 
 /// A stretch of a file or of memory.
 #[derive(Clone, Debug)]
@@ -21,6 +23,7 @@ enum Store {
     Memory(Arc<[u8]>),
     File(Arc<File>, PathBuf),
     Recoded(Arc<Recoded>),
+    Transposed(Arc<Transposed>),
 }
 
 impl Content {
@@ -34,6 +37,10 @@ impl Content {
 
     pub(super) fn recoded(elements: Recoded) -> Self {
         Self { start: 0, len: elements.len(), store: Store::Recoded(elements.into()) }
+    }
+
+    pub(super) fn transposed(array: Transposed) -> Self {
+        Self { start: 0, len: array.len(), store: Store::Transposed(array.into()) }
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -65,8 +72,13 @@ impl Content {
     pub fn file(&self) -> Option<(&File, u64)> {
         match &self.store {
             Store::File(file, _) => Some((file, self.start)),
-            Store::Memory(_) | Store::Recoded(_) => None,
+            _ => None,
         }
+    }
+
+    /// Whether each read, however short, may cost a pass over the whole file.
+    pub fn is_scattered(&self) -> bool {
+        matches!(self.store, Store::Transposed(_))
     }
 
     /// Fills `out` from `offset` on. The caller keeps within [`len`](Self::len).
@@ -76,6 +88,7 @@ impl Content {
             Store::Memory(bytes) => out.copy_from_slice(&bytes[at as usize..][..out.len()]),
             Store::File(file, path) => file.read_exact_at(out, at).map_err(|error| unreadable(path, error))?,
             Store::Recoded(elements) => elements.read(at, out)?,
+            Store::Transposed(array) => array.read(at, out)?,
         }
         Ok(())
     }
@@ -105,8 +118,4 @@ pub(super) fn repeat(bytes: &mut [u8], period: usize) {
             source = done;
         }
     }
-}
-
-fn unreadable(path: &Path, error: std::io::Error) -> Error {
-    Error::input(format!("cannot read {}: {error}", path.display()))
 }

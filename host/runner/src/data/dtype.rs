@@ -1,21 +1,22 @@
 //! Element types.
+//!
+//! They are a list of their own, and not the ABI's [`Scalar`]: a kernel may take a type for which we cannot make data.
 
 use std::fmt;
 
 use half::{bf16, f16};
-use kernmux_abi::json::Scalar;
+use kernmux_abi::json::{Parameter, Scalar};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::Number;
 use crate::Result;
 use crate::error::refuse;
 
 /// The type of a buffer's elements, or of a constant. All are little-endian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[expect(missing_docs, reason = "the names say it all")]
-pub enum Dtype {
+pub(crate) enum Dtype {
     I8,
     U8,
     I16,
@@ -43,13 +44,14 @@ impl Dtype {
 
     /// The same type in a kernel's signature.
     #[inline]
-    pub(crate) fn scalar(self) -> Scalar {
+    pub fn scalar(self) -> Scalar {
         use Scalar::*;
         [I8, U8, I16, U16, I32, U32, I64, U64, F16, Bf16, F32, F64][self as usize]
     }
 
-    pub(crate) fn of(scalar: Scalar) -> Self {
-        Self::ALL.into_iter().find(|dtype| dtype.scalar() == scalar).expect("every scalar is a dtype")
+    /// The type of a parameter's value, or of what it points at, if that is one of these.
+    pub fn of(parameter: &Parameter) -> Option<Self> {
+        Self::ALL.into_iter().find(|dtype| Some(dtype.scalar()) == parameter.scalar)
     }
 
     /// The type with this [`name`](Self::name).
@@ -70,18 +72,18 @@ impl Dtype {
     }
 
     /// Whether the two are the same, or integers that differ only in sign.
-    pub(crate) fn shares_bits_with(self, other: Self) -> bool {
+    pub fn shares_bits_with(self, other: Self) -> bool {
         self == other || (!self.is_float() && !other.is_float() && self.size() == other.size())
     }
 
     /// The values of an integer type.
-    pub(crate) fn range(self) -> std::ops::Range<i128> {
+    pub fn range(self) -> std::ops::Range<i128> {
         let count = 1i128 << (8 * self.size());
         if matches!(self, I8 | I16 | I32 | I64) { -count / 2..count / 2 } else { 0..count }
     }
 
     /// The bit pattern of `number`. Floats are rounded; what does not fit is refused.
-    pub(crate) fn bits(self, number: Number) -> Result<u64> {
+    pub fn bits(self, number: Number) -> Result<u64> {
         if self.is_float() {
             let bits = self.round(number.real());
             if number.real().is_finite() && !self.value(bits).real().is_finite() {
@@ -102,7 +104,7 @@ impl Dtype {
 
     /// The bit pattern of the float nearest to `value`.
     #[inline]
-    pub(crate) fn round(self, value: f64) -> u64 {
+    pub fn round(self, value: f64) -> u64 {
         match self {
             F16 => f16::from_f64(value).to_bits().into(),
             Bf16 => bf16::from_f64(value).to_bits().into(),
@@ -113,7 +115,7 @@ impl Dtype {
 
     /// The number that a bit pattern stands for.
     #[inline]
-    pub(crate) fn value(self, bits: u64) -> Number {
+    pub fn value(self, bits: u64) -> Number {
         match self {
             I8 => Number::Integer((bits as i8).into()),
             I16 => Number::Integer((bits as i16).into()),
@@ -128,18 +130,18 @@ impl Dtype {
     }
 
     /// A float's position among all floats of its type, in which neighbours differ by one and both zeros are 0.
-    pub(crate) fn rank(self, bits: u64) -> i64 {
+    pub fn rank(self, bits: u64) -> i64 {
         let sign = 1 << (8 * self.size() - 1);
         if bits & sign == 0 { bits as i64 } else { -((bits ^ sign) as i64) }
     }
 
     /// The inverse of [`rank`](Self::rank).
-    pub(crate) fn at_rank(self, rank: i64) -> u64 {
+    pub fn at_rank(self, rank: i64) -> u64 {
         rank.unsigned_abs() | u64::from(rank < 0) << (8 * self.size() - 1)
     }
 
     /// The bytes of a list of numbers.
-    pub(crate) fn encode(self, numbers: &[Number]) -> Result<Vec<u8>> {
+    pub fn encode(self, numbers: &[Number]) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(numbers.len() * self.size());
         for &number in numbers {
             bytes.extend_from_slice(&self.bits(number)?.to_le_bytes()[..self.size()]);
@@ -148,7 +150,7 @@ impl Dtype {
     }
 
     /// The shortest text that identifies an element.
-    pub(crate) fn show(self, bits: u64) -> String {
+    pub fn show(self, bits: u64) -> String {
         match self.value(bits) {
             Number::Real(value) if self != F64 => format!("{:?}", value as f32),
             number => number.to_string(),
@@ -176,10 +178,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_tables_of_names_and_scalars_are_in_the_order_of_the_types() {
+        for dtype in Dtype::ALL {
+            assert_eq!(serde_json::from_value::<Dtype>(dtype.name().into()).unwrap(), dtype);
+            assert_eq!(serde_json::json!(dtype.scalar()), dtype.name());
+        }
+    }
+
+    #[test]
     fn extremes_are_exact_and_excess_is_refused() {
         let bits = |dtype: Dtype, text: &str| dtype.bits(text.parse().unwrap()).ok();
         assert_eq!(bits(U64, "18446744073709551615"), Some(u64::MAX));
         assert_eq!(bits(I64, "-9223372036854775808"), Some(1 << 63));
+        assert_eq!(bits(U64, "9007199254740993.0"), Some((1 << 53) + 1));
         assert_eq!(bits(I8, "-1"), Some(0xff));
         assert_eq!(bits(U16, "0xBEEF"), Some(0xbeef));
         assert_eq!(bits(Bf16, "-2.5"), Some(0xc020));

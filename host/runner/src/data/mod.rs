@@ -8,9 +8,10 @@ pub(crate) mod npy;
 mod number;
 pub(crate) mod random;
 mod recode;
+mod transpose;
 
 pub(crate) use compare::{Comparison, Tolerance};
 pub(crate) use content::Content;
-pub use dtype::Dtype;
+pub(crate) use dtype::Dtype;
 pub(crate) use fill::{Fill, Pattern};
-pub use number::Number;
+pub(crate) use number::Number;

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::recode::Recoded;
+use super::transpose::Transposed;
 use super::{Content, Dtype};
 use crate::error::refuse;
 use crate::json::{Remarks, Source};
@@ -16,10 +17,14 @@ pub(crate) fn is_npy(name: impl AsRef<std::path::Path>) -> bool {
     name.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
 }
 
-/// An array's elements, in C order.
+/// An array, as its file holds it.
 pub(crate) struct Array {
     pub dtype: Dtype,
+    /// How many of `dtype` make an element: two for a complex number.
+    parts: usize,
     big_endian: bool,
+    /// Its shape, if the file is not in C order.
+    fortran_shape: Option<Vec<u64>>,
     data: Content,
 }
 
@@ -39,11 +44,8 @@ impl Array {
         let Some(size) = size.filter(|&size| size <= data.len()) else {
             refuse!("the file is cut short: {} bytes cannot hold {:?} elements of {dtype}", data.len(), header.shape);
         };
-        let mut data = data.take(size);
-        if header.fortran_order && header.shape.len() > 1 {
-            data = Content::memory(to_c_order(&whole(&data)?, &header.shape, width));
-        }
-        Ok(Self { dtype, big_endian: header.descr.starts_with('>'), data })
+        let fortran_shape = (header.fortran_order && header.shape.len() > 1 && size > 0).then_some(header.shape);
+        Ok(Self { dtype, parts, big_endian: header.descr.starts_with('>'), fortran_shape, data: data.take(size) })
     }
 
     /// Whether the bytes already are elements of `dtype`. NumPy has no bfloat16, so that travels as `u16`.
@@ -51,14 +53,17 @@ impl Array {
         self.dtype.shares_bits_with(dtype) || (self.dtype, dtype) == (Dtype::U16, Dtype::Bf16)
     }
 
-    /// Its values as little-endian elements of `dtype`. Reading one that does not fit is an error about `name`.
+    /// Its values as little-endian `dtype`, in C order. Reading one that does not fit is an error about `name`.
     pub fn elements(self, dtype: Dtype, name: &str) -> Content {
         let to = if self.holds(dtype) { self.dtype } else { dtype };
-        let Self { dtype: from, big_endian, data: source } = self;
-        if from == to && !big_endian {
-            return source;
+        let Self { dtype: from, parts, big_endian, fortran_shape, mut data } = self;
+        if from != to || big_endian {
+            data = Content::recoded(Recoded { name: name.to_owned(), source: data, from, big_endian, to });
         }
-        Content::recoded(Recoded { name: name.to_owned(), source, from, big_endian, to })
+        match fortran_shape {
+            Some(shape) => Content::transposed(Transposed::new(data, &shape, (parts * to.size()) as u64)),
+            None => data,
+        }
     }
 }
 
@@ -109,18 +114,6 @@ fn element(descr: &str) -> Result<(Dtype, usize)> {
     })
 }
 
-fn to_c_order(bytes: &[u8], shape: &[u64], width: usize) -> Vec<u8> {
-    let mut out = Vec::with_capacity(bytes.len());
-    for index in 0..(bytes.len() / width) as u64 {
-        let (_, source) = shape
-            .iter()
-            .rev()
-            .fold((index, 0), |(rest, source), extent| (rest / extent, source * extent + rest % extent));
-        out.extend_from_slice(&bytes[source as usize * width..][..width]);
-    }
-    out
-}
-
 fn whole(content: &Content) -> Result<Vec<u8>> {
     let mut bytes = vec![0; content.len() as usize];
     content.read(0, &mut bytes)?;
@@ -154,6 +147,8 @@ mod tests {
     fn other_layouts_become_little_endian_c_order() {
         let fortran = open("{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3), }", &[1, 4, 2, 5, 3, 6]);
         assert_eq!(fortran.unwrap(), (Dtype::U8, vec![1, 2, 3, 4, 5, 6]));
+        let big_fortran = open("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 2), }", &[0, 1, 0, 3, 0, 2, 0, 4]);
+        assert_eq!(big_fortran.unwrap(), (Dtype::I16, vec![1, 0, 2, 0, 3, 0, 4, 0]));
         let big_scalar = open("{'descr': '>i2', 'fortran_order': False, 'shape': (), }", &[1, 2]);
         assert_eq!(big_scalar.unwrap(), (Dtype::I16, vec![2, 1]));
     }

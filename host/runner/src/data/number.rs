@@ -9,8 +9,8 @@ use serde::{Deserialize, Deserializer, de};
 
 /// A number that keeps 64-bit integers exact.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Number {
-    /// Written without a fraction or an exponent.
+pub(crate) enum Number {
+    /// Written as a whole number.
     Integer(i128),
     /// Any other, NaN and the infinities included.
     Real(f64),
@@ -40,22 +40,30 @@ impl FromStr for Number {
     /// Reads decimal and `0x` numbers, `nan`, `inf` and `-inf`.
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let (sign, digits) =
-            text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest));
-        let (digits, radix) =
-            digits.strip_prefix("0x").or(digits.strip_prefix("0X")).map_or((digits, 10), |hex| (hex, 16));
-        match i128::from_str_radix(digits, radix) {
-            Ok(0) if sign < 0 => Ok(Self::Real(-0.0)),
-            Ok(value) if !digits.starts_with(['+', '-']) => Ok(Self::Integer(sign * value)),
-            _ => match text.parse::<f64>() {
-                Ok(value) if value.is_infinite() && text.contains(|c: char| c.is_ascii_digit()) => {
-                    Err(format!("{text} is too large"))
-                }
-                Ok(value) => Ok(Self::Real(value)),
-                Err(_) => Err(format!("`{text}` is not a number")),
-            },
+        if let Some(value) = integer(text) {
+            // Only a float keeps the sign of a zero.
+            return Ok(if value == 0 && text.starts_with('-') { Self::Real(-0.0) } else { Self::Integer(value) });
+        }
+        let value: f64 = text.parse().map_err(|_| format!("`{text}` is not a number"))?;
+        if value.is_infinite() && text.contains(|c: char| c.is_ascii_digit()) {
+            return Err(format!("{text} is too large"));
+        }
+        // A whole number that is written as `N.0` stays exact even where a float would round it.
+        let before_zeros = text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
+        match before_zeros.and_then(|(whole, _)| whole.parse::<i128>().ok()) {
+            Some(exact) if exact != value as i128 => Ok(Self::Integer(exact)),
+            _ => Ok(Self::Real(value)),
         }
     }
+}
+
+/// Decimal or `0x` digits, perhaps after a sign.
+fn integer(text: &str) -> Option<i128> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let hex = unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X"));
+    let digits = Some(hex.unwrap_or(unsigned)).filter(|digits| !digits.starts_with(['+', '-']))?;
+    let magnitude = i128::from_str_radix(digits, if hex.is_some() { 16 } else { 10 }).ok()?;
+    Some(if text.starts_with('-') { -magnitude } else { magnitude })
 }
 
 impl fmt::Display for Number {

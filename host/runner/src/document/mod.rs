@@ -12,9 +12,9 @@ pub use profile::Mode;
 pub(crate) use profile::*;
 pub(crate) use recipe::*;
 
-use crate::error::refuse;
 use crate::json::{DocumentKind, Remarks, Source};
 use crate::plan::{self, Plan};
+use crate::script::Script;
 use crate::{Dialect, Result};
 
 /// A recipe and its profile, read and checked against each other. Making one opens no device and no artifact.
@@ -27,35 +27,36 @@ pub struct Documents {
 impl Documents {
     /// Reads the two files. With no profile the recipe runs once, on zeroed buffers.
     pub fn load(recipe: &Path, profile: Option<&Path>, dialect: Dialect) -> Result<Self> {
-        Self::parse(Source::load(recipe)?, profile.map(Source::load).transpose()?, dialect)
+        Self::read(Source::load(recipe)?, profile.map(Source::load).transpose()?, dialect)
     }
 
-    /// Reads the two documents from their text.
-    pub fn parse(recipe: Source, profile: Option<Source>, dialect: Dialect) -> Result<Self> {
-        let (written_recipe, mut warnings) = read(&recipe, DocumentKind::Recipe, dialect)?;
-        let written_profile =
-            profile.as_ref().map(|profile| read(profile, DocumentKind::Profile, dialect)).transpose()?;
-        let (written_profile, profile_warnings) = written_profile.unwrap_or_default();
-        warnings.extend(profile_warnings);
-        let profile = profile.unwrap_or_else(|| Source::unwritten(recipe.name()));
-        let mut documents = Self::checked((written_recipe, recipe), (written_profile, profile), dialect)?;
-        documents.warnings.splice(..0, warnings);
-        Ok(documents)
-    }
-
-    /// Checks a profile with no recipe, and returns its warnings.
-    pub fn load_profile(profile: &Path, dialect: Dialect) -> Result<Vec<String>> {
-        let source = Source::load(profile)?;
-        let (profile, mut warnings) = read(&source, DocumentKind::Profile, dialect)?;
-        let mut remarks = Remarks::new(&source, dialect);
-        plan::check_profile_alone(profile, &mut remarks)?;
-        warnings.extend(remarks.into_warnings());
-        Ok(warnings)
+    /// Reads the two documents from memory. Messages call them `recipe` and `profile`.
+    pub fn parse(recipe: &[u8], profile: Option<&[u8]>, dialect: Dialect) -> Result<Self> {
+        let profile = profile.map(|profile| Source::new("profile", profile)).transpose()?;
+        Self::read(Source::new("recipe", recipe)?, profile, dialect)
     }
 
     /// What is suspect in the documents. A job does not repeat these to its observer.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    fn read(recipe_source: Source, profile_source: Option<Source>, dialect: Dialect) -> Result<Self> {
+        let mut remarks = Remarks::new(&recipe_source, dialect);
+        let recipe = remarks.read_as(DocumentKind::Recipe)?;
+        let mut warnings = remarks.into_warnings();
+        let profile = match profile_source {
+            Some(source) => {
+                let mut remarks = Remarks::new(&source, dialect);
+                let profile = remarks.read_as(DocumentKind::Profile)?;
+                warnings.extend(remarks.into_warnings());
+                (profile, source)
+            }
+            None => (Profile::default(), Source::unwritten(recipe_source.name())),
+        };
+        let mut documents = Self::checked((recipe, recipe_source), profile, dialect)?;
+        documents.warnings.splice(..0, warnings);
+        Ok(documents)
     }
 
     pub(crate) fn checked(recipe: (Recipe, Source), profile: (Profile, Source), dialect: Dialect) -> Result<Self> {
@@ -64,19 +65,14 @@ impl Documents {
     }
 }
 
-fn read<T: serde::de::DeserializeOwned>(
-    source: &Source,
-    kind: DocumentKind,
-    dialect: Dialect,
-) -> Result<(T, Vec<String>)> {
-    let mut remarks = Remarks::new(source, dialect);
-    let document = remarks.read();
-    let warnings = remarks.into_warnings();
-    // A document in the wrong position reads badly, and is best told so.
-    if (document.is_err() || !warnings.is_empty())
-        && let Some(found) = source.kind()?.filter(|&found| found != kind)
-    {
-        refuse!("{}: this is a {found}, where a {kind} was expected", source.name());
+/// Checks one document of any kind, and returns its warnings. One whose keys do not tell is taken for a recipe.
+pub fn check_alone(path: &Path) -> Result<Vec<String>> {
+    let (source, dialect) = (Source::load(path)?, Dialect::Kernmux);
+    let mut remarks = Remarks::new(&source, dialect);
+    match source.kind()? {
+        Some(DocumentKind::Profile) => plan::check_profile_alone(remarks.read()?, &mut remarks)?,
+        Some(DocumentKind::Script) => drop(Script::read(&mut remarks)?),
+        Some(DocumentKind::Recipe) | None => return Ok(Documents::read(source, None, dialect)?.warnings),
     }
-    Ok((document?, warnings))
+    Ok(remarks.into_warnings())
 }

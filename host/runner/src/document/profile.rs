@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Dtype, Number};
+use crate::{Error, Result, spelling};
 
 /// The data, checks and iterations of a recipe.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -166,7 +167,7 @@ pub(crate) struct Execution {
     pub iteration: Iteration,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Iteration {
     /// Before it, send the bindings that have `rebind` to the device again.
@@ -184,6 +185,7 @@ pub(crate) struct Iteration {
 /// What an execution is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Mode {
     /// Iterations one after another, with what `iteration` asks for between them.
     #[default]
@@ -196,28 +198,21 @@ pub enum Mode {
     Validate,
 }
 
-impl Mode {
-    const ALL: [Self; 4] = [Self::Default, Self::Latency, Self::Throughput, Self::Validate];
-
-    /// The name that documents use.
-    pub fn name(self) -> &'static str {
-        ["default", "latency", "throughput", "validate"][self as usize]
-    }
-}
-
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+        f.pad(match self {
+            Self::Default => "default",
+            Self::Latency => "latency",
+            Self::Throughput => "throughput",
+            Self::Validate => "validate",
+        })
     }
 }
 
 impl FromStr for Mode {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(text));
-        found.ok_or_else(|| {
-            format!("unknown mode `{text}`; {}", crate::spelling::choices(text, Self::ALL.map(Self::name)))
-        })
+    fn from_str(text: &str) -> Result<Self> {
+        spelling::choose("mode", text, &[Self::Default, Self::Latency, Self::Throughput, Self::Validate])
     }
 }

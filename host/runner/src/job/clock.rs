@@ -2,7 +2,7 @@
 
 /// Monotonic nanoseconds. Plain numbers cost half of what `Instant`'s arithmetic does, which shows in a short launch.
 #[inline]
-pub(super) fn now() -> u64 {
+pub fn now() -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is writable, and this clock always exists.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };

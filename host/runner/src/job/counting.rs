@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use kernmux_runtime::json;
+
 use super::engine::Engine;
 use crate::Result;
+use crate::plan::Run;
 use crate::report::{MarkerSite, Markers};
 
 pub(super) struct Counting {
@@ -12,14 +15,6 @@ pub(super) struct Counting {
     /// For each run, the stretch of progress that it made in the last iteration. Empty for a build with no markers.
     stretches: Vec<Range<u64>>,
     bytes: Vec<u8>,
-}
-
-fn sites<'a>(engine: &'a Engine, run: &crate::plan::Run) -> &'a [kernmux_runtime::json::MarkerSite] {
-    engine
-        .programs
-        .of(run)
-        .and_then(|loaded| loaded.kernel.signature())
-        .map_or(&[], |signature| &signature.marker_sites)
 }
 
 impl Counting {
@@ -49,29 +44,41 @@ impl Counting {
         let mut counters = engine.instances[instance].counters.iter().peekable();
         let mut first = self.first.is_none().then(Vec::new);
         for (at, run) in engine.plan.runs.iter().enumerate() {
+            self.bytes.clear();
             let buffer = counters.next_if(|(owner, _)| *owner == at).map(|(_, buffer)| buffer);
-            self.bytes.resize(buffer.map_or(0, |buffer| buffer.size() as usize), 0);
-            buffer.map(|buffer| buffer.read(0, &mut self.bytes)).transpose()?;
+            if let Some(buffer) = buffer {
+                self.bytes.resize(buffer.size() as usize, 0);
+                buffer.read(0, &mut self.bytes)?;
+            }
             let counts = || self.bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes);
             self.stretches[at] = progress..progress + counts().sum::<u64>();
             progress = self.stretches[at].end;
             if let Some(first) = &mut first {
-                let counted = sites(engine, run).iter().cloned().zip(counts());
-                first.push(
-                    counted
-                        .map(|(site, count)| MarkerSite {
-                            function: site.function,
-                            kind: site.kind,
-                            line: site.line,
-                            count,
-                        })
-                        .collect(),
-                );
+                first.push(sites(engine, run).iter().zip(counts()).map(|(site, count)| counted(site, count)).collect());
             }
-            self.bytes.fill(0);
-            buffer.map(|buffer| buffer.write(0, &self.bytes)).transpose()?;
         }
-        self.first = self.first.take().or(first.map(Markers::from_runs));
+        if let Some(runs) = first {
+            self.first = Some(Markers::from_runs(runs));
+        }
+        self.zero(engine, instance)
+    }
+
+    /// Zeroes an instance's counters.
+    pub fn zero(&mut self, engine: &Engine, instance: usize) -> Result<()> {
+        for (_, buffer) in &engine.instances[instance].counters {
+            self.bytes.clear();
+            self.bytes.resize(buffer.size() as usize, 0);
+            buffer.write(0, &self.bytes)?;
+        }
         Ok(())
     }
+}
+
+fn sites<'a>(engine: &'a Engine, run: &Run) -> &'a [json::MarkerSite] {
+    let signature = engine.programs.of(run).and_then(|loaded| loaded.kernel.signature());
+    signature.map_or(&[], |signature| &signature.marker_sites)
+}
+
+fn counted(site: &json::MarkerSite, count: u64) -> MarkerSite {
+    MarkerSite { function: site.function.clone(), kind: site.kind.clone(), line: site.line, count }
 }

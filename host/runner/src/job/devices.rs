@@ -2,7 +2,7 @@
 
 use kernmux_runtime::{Device, Registry, Source};
 
-use super::programs;
+use super::units;
 use crate::error::refuse;
 use crate::plan::Plan;
 use crate::{Artifacts, Result};
@@ -72,7 +72,7 @@ fn claimed(plan: &Plan, artifacts: &Artifacts) -> Result<String> {
         // Source is told by its name alone, so it is not read twice.
         for program in for_any_backend.filter(|program| Source::new(&program.file, []).is_native()) {
             let binary =
-                programs::read(artifacts, &program.file).map_err(|error| plan.in_recipe(&context.place, error))?;
+                units::read(artifacts, &program.file).map_err(|error| plan.in_recipe(&context.place, error))?;
             match claimant(&binary) {
                 Some(backend) => return Ok(backend),
                 None if context.is_xclbin => refuse!(

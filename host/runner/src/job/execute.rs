@@ -6,7 +6,7 @@ use super::tally::Tally;
 use super::timeline::Chore;
 use super::{Job, clock};
 use crate::Result;
-use crate::document::{Iteration, Mode};
+use crate::document::Mode;
 use crate::plan::Execution;
 use crate::report::{ExecutionReport, Rates};
 
@@ -44,7 +44,6 @@ impl Job {
         }
 
         let legacy = self.engine.plan.legacy;
-        let operations = u128::from(iterations) * if legacy { self.labels.len() as u128 } else { depth.into() };
         let (timing, layers) = tally.finish(&self.engine)?;
         let report = ExecutionReport {
             name: execution.name.clone(),
@@ -52,13 +51,7 @@ impl Job {
             mode: (!legacy).then_some(mode),
             depth: (!legacy).then_some(depth),
             poll: (!legacy).then_some(execution.poll),
-            cpu: Rates {
-                elapsed: elapsed_ns / 1000,
-                latency: (legacy || mode == Mode::Latency)
-                    .then(|| (u128::from(elapsed_ns) / (1000 * operations)) as u64),
-                throughput: (legacy || mode == Mode::Throughput)
-                    .then(|| (1_000_000_000 * operations / u128::from(elapsed_ns.max(1))) as u64),
-            },
+            cpu: self.rates(execution, elapsed_ns),
             timing,
             layers,
             verbose: execution.verbose,
@@ -67,9 +60,22 @@ impl Job {
         Ok(report)
     }
 
+    /// `xrt-runner`'s figures. In the legacy form it counts each run as an operation, and otherwise each instance.
+    fn rates(&self, execution: &Execution, elapsed_ns: u64) -> Rates {
+        let (legacy, ns) = (self.engine.plan.legacy, u128::from(elapsed_ns));
+        let per_iteration = if legacy { self.engine.plan.runs.len() as u128 } else { execution.depth.into() };
+        let operations = u128::from(execution.iterations) * per_iteration;
+        let reports = |mode| legacy || execution.mode == mode;
+        Rates {
+            elapsed: elapsed_ns / 1000,
+            latency: reports(Mode::Latency).then_some((ns / (1000 * operations)) as u64),
+            throughput: reports(Mode::Throughput).then_some((1_000_000_000 * operations / ns.max(1)) as u64),
+        }
+    }
+
     fn run_phase(&mut self, mut phase: Phase) -> Result<()> {
         let Execution { depth, each, .. } = *phase.execution;
-        if (Iteration { wait: false, ..each }) != Iteration::default() {
+        if each.bind || each.init || each.validate || each.sleep > 0 {
             return self.with_work_between(&mut phase);
         }
         self.validator.note(depth as usize, false, phase.count);

@@ -1,8 +1,6 @@
 //! Calls the functions of a user's shared library, for runs with `"where": "cpu"`.
 
-use std::io::Write;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kernmux_abi::{ArgumentKind, CpuFunction, FunctionArgument, Sink, Status};
@@ -11,6 +9,7 @@ use libloading::Library;
 
 use super::launches;
 use super::memory::{Store, staging};
+use crate::artifacts::OnDisk;
 use crate::error::refuse;
 use crate::plan::Value;
 use crate::{Artifacts, Error, Result, document};
@@ -20,7 +19,7 @@ use crate::{Artifacts, Error, Result, document};
 pub(super) struct Function {
     name: String,
     entry: CpuFunction,
-    _library: Arc<(Library, Option<tempfile::TempPath>)>,
+    _library: Arc<(Library, OnDisk)>,
 }
 
 impl Function {
@@ -28,16 +27,16 @@ impl Function {
     /// The library is trusted, and its symbol of this name is a [`CpuFunction`].
     pub unsafe fn load(wanted: &document::Function, artifacts: &Artifacts) -> Result<Self> {
         let file = file_name(&wanted.library_name);
-        let (path, copy) = on_disk(artifacts, &file)?;
+        let on_disk = artifacts.on_disk(&file)?;
         let cause = |error: libloading::Error| {
             let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
             Error::input(format!("cannot load `{}` from {file}: {cause}", wanted.name))
         };
         // SAFETY: the caller's duty.
-        let library = unsafe { Library::new(&path) }.map_err(cause)?;
+        let library = unsafe { Library::new(&on_disk.path) }.map_err(cause)?;
         // SAFETY: the caller's duty; the library is kept for as long as the pointer.
         let entry = *unsafe { library.get::<CpuFunction>(wanted.name.as_bytes()) }.map_err(cause)?;
-        Ok(Self { name: wanted.name.clone(), entry, _library: Arc::new((library, copy)) })
+        Ok(Self { name: wanted.name.clone(), entry, _library: Arc::new((library, on_disk)) })
     }
 }
 
@@ -45,18 +44,6 @@ impl Function {
 fn file_name(library: &str) -> String {
     let (folder, name) = library.split_at(library.rfind('/').map_or(0, |slash| slash + 1));
     if name.ends_with(".so") || name.contains(".so.") { library.to_owned() } else { format!("{folder}lib{name}.so") }
-}
-
-/// The absolute path of an artifact. One that is held in memory gets a temporary file, which lasts as long as the guard.
-pub(super) fn on_disk(artifacts: &Artifacts, name: &str) -> Result<(PathBuf, Option<tempfile::TempPath>)> {
-    let failed = |error: std::io::Error| Error::input(format!("cannot put {name} in a file: {error}"));
-    if let Some(path) = artifacts.path(name)? {
-        return Ok((std::path::absolute(path).map_err(failed)?, None));
-    }
-    let suffix = Path::new(name).file_name().unwrap_or_default();
-    let mut file = tempfile::Builder::new().suffix(suffix).tempfile().map_err(failed)?;
-    file.write_all(&artifacts.read(name)?).map_err(failed)?;
-    Ok((file.path().to_owned(), Some(file.into_temp_path())))
 }
 
 /// A function with its arguments. Calling it allocates nothing.

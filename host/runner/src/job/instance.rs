@@ -31,6 +31,12 @@ pub(super) struct Step {
     pub end: u64,
 }
 
+impl Step {
+    pub fn new(work: Work, run: usize) -> Self {
+        Self { work, run, start: 0, end: 0 }
+    }
+}
+
 pub(super) enum Work {
     /// Consecutive runs on one device, one command each.
     Commands {

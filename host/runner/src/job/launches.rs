@@ -32,7 +32,7 @@ pub(crate) fn plain_argument(value: &Value, parameter: Option<&Parameter>, keeps
 /// An `int` in the width of its parameter, or in 32 bits.
 pub(super) fn integer(value: i128, parameter: Option<&Parameter>, keeps_signs: bool) -> Result<Vec<u8>> {
     let parameter = parameter.filter(|parameter| parameter.kind == ParameterKind::Value);
-    let width = match parameter.map(|parameter| (parameter, parameter.scalar.map(Dtype::of))) {
+    let width = match parameter.map(|parameter| (parameter, Dtype::of(parameter))) {
         Some((Parameter { name, type_name, lanes, .. }, Some(dtype))) => {
             if dtype.is_float() || lanes.is_some() {
                 refuse!("an `int` does not fit `{type_name} {name}`; give the constant the type `{dtype}`");
@@ -60,8 +60,8 @@ pub(super) fn integer(value: i128, parameter: Option<&Parameter>, keeps_signs: b
 
 /// The range of each run, with the local size that `options` ask for.
 pub(crate) fn ranges(plan: &Plan, options: &Options) -> Result<Vec<Option<WorkRange>>> {
-    let Some(local) = &options.local_size else { return Ok(plan.runs.iter().map(|run| run.range).collect()) };
-    let name = options.local_size_run.as_deref();
+    let Some(local) = &options.overrides.local_size else { return Ok(plan.runs.iter().map(|run| run.range).collect()) };
+    let name = options.overrides.local_size_run.as_deref();
     let is_chosen = |run: &Run| {
         name.is_none_or(|name| name == run.name || name == plan.target_name(run))
             && run.range.is_some_and(|range| range.sizes().dimensions as usize == local.len())

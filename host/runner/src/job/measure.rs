@@ -93,6 +93,11 @@ impl Probe {
         self.counting.first.as_ref()
     }
 
+    /// Forgets the markers that the first instance passed in iterations that were not observed.
+    pub fn forget_markers(&mut self, engine: &Engine) -> Result<()> {
+        if engine.instances.is_empty() { Ok(()) } else { self.counting.zero(engine, 0) }
+    }
+
     /// Looks at an instance that has just ended.
     pub fn observe(&mut self, engine: &mut Engine, instance: usize, span: Range<u64>) -> Result<()> {
         if self.counting.is_on() && (self.counting.first.is_none() || self.timeline.is_recording()) {

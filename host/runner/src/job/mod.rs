@@ -3,6 +3,7 @@
 mod clock;
 mod counting;
 mod devices;
+mod differences;
 mod engine;
 mod execute;
 mod functions;
@@ -10,18 +11,22 @@ mod instance;
 pub(crate) mod launches;
 mod measure;
 mod memory;
-pub(crate) mod programs;
+mod programs;
 mod route;
+mod samples;
 mod setup;
 mod tally;
 mod timeline;
+pub(crate) mod units;
 mod validate;
 
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use kernmux_runtime::{Buffer, Device};
 
+pub use clock::now as monotonic_ns;
 pub(crate) use devices::default_device;
 use engine::Engine;
 use measure::Probe;
@@ -29,9 +34,11 @@ pub use setup::Setup;
 use validate::Validator;
 
 use crate::data::npy;
-use crate::plan::Execution;
+use crate::files::write_atomically;
+use crate::observer::RunLabel;
+use crate::plan::{Execution, Plan};
 use crate::report::{DeviceName, Events, Failure, Markers, REPORT_VERSION, Report, Resources, Xclbin};
-use crate::{Artifacts, Documents, Observer, Options, Result, RunLabel, write_atomically};
+use crate::{Artifacts, Documents, Observer, Options, Result};
 
 /// A recipe with its kernels compiled, its buffers filled and its commands recorded.
 ///
@@ -44,10 +51,13 @@ pub struct Job {
     validator: Validator,
     labels: Vec<RunLabel>,
     observer: Arc<dyn Observer>,
+    /// [`execute`](Self::execute) has run iterations that the probe did not see.
+    unobserved: bool,
 }
 
 /// The times of one iteration.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Sample {
     /// From submission to completion.
     pub ns: u64,
@@ -73,31 +83,23 @@ impl Job {
 
     /// Runs the profile's executions in order. A failed validation is in the report, and is not an error.
     pub fn run(&mut self) -> Result<Report> {
-        self.wait()?;
-        let reports =
-            self.executions.clone().iter().map(|execution| self.run_execution(execution)).collect::<Result<Vec<_>>>();
+        self.settle()?;
+        let reports: Result<Vec<_>> =
+            self.executions.clone().iter().map(|execution| self.run_execution(execution)).collect();
+        // Taken even after an error, so that a later call does not report them.
         let validation = self.validator.take_findings();
         let (mut executions, plan) = (reports?, &self.engine.plan);
-        let declared = || plan.buffers.iter().filter(|buffer| buffer.declared.is_some());
         Ok(Report {
             report_version: REPORT_VERSION,
             device: self.device_name(),
-            resources: Resources {
-                buffers: declared().count(),
-                hwctxs: plan.contexts.len(),
-                kernels: plan.kernels.len(),
-                runs: plan.runs.len(),
-                total_buffer_size: declared()
-                    .filter(|buffer| buffer.is_scratch())
-                    .filter_map(|buffer| buffer.size)
-                    .sum(),
-            },
+            resources: resources(plan),
             xclbin: self.engine.programs.header_uuid.clone().map(|uuid| Xclbin { uuid }),
             legacy: executions.pop_if(|_| plan.legacy),
             executions,
             validation,
             markers: self.markers().cloned(),
             system: None,
+            sources: self.sources(),
             events: self.take_events(),
         })
     }
@@ -108,6 +110,7 @@ impl Job {
         self.wait()?;
         self.engine.ready_as_before()?;
         self.validator.note(1, false, 1);
+        self.unobserved = true;
         self.engine.submit(0)
     }
 
@@ -118,7 +121,7 @@ impl Job {
 
     /// Runs one iteration, and times it.
     pub fn sample(&mut self) -> Result<Sample> {
-        self.wait()?;
+        self.settle()?;
         self.engine.ready_as_before()?;
         self.validator.note(1, false, 1);
         let start = clock::now();
@@ -143,9 +146,9 @@ impl Job {
         self.engine.reset()
     }
 
-    /// Fails unless there is a buffer `name` to [`read`](Self::read).
-    pub fn has_buffer(&self, name: &str) -> Result<()> {
-        self.engine.stored(self.engine.plan.buffer_named(name)?).map(drop)
+    /// The bytes in a buffer.
+    pub fn buffer_size(&self, name: &str) -> Result<u64> {
+        Ok(self.engine.stored(self.engine.plan.buffer_named(name)?)?.size())
     }
 
     /// A copy of a buffer. An internal one is that of the first instance.
@@ -163,14 +166,27 @@ impl Job {
         })
     }
 
-    /// How the outputs of `other` differ from these, beyond the tolerances of their bindings.
-    pub fn differences(&self, other: &Job) -> Result<Vec<Failure>> {
-        validate::differences(&self.engine, &other.engine)
-    }
-
     /// The main device.
     pub fn device(&self) -> &Device {
         &self.engine.devices.list[0]
+    }
+
+    /// Leaves nothing of earlier iterations that would count to the next measured one.
+    fn settle(&mut self) -> Result<()> {
+        self.wait()?;
+        if std::mem::take(&mut self.unobserved) {
+            self.probe.forget_markers(&self.engine)?;
+        }
+        Ok(())
+    }
+}
+
+/// For `kernmux-analysis`, which makes no report.
+#[doc(hidden)]
+impl Job {
+    /// How the outputs of `other` differ from these, beyond the tolerances of their bindings.
+    pub fn differences(&self, other: &Job) -> Result<Vec<Failure>> {
+        differences::between(&self.engine, &other.engine)
     }
 
     /// The main device, as the report names it.
@@ -197,5 +213,23 @@ impl Job {
     /// The name and the text of each program that is source code.
     pub fn sources(&self) -> Vec<(String, String)> {
         self.engine.programs.texts()
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let recipe = self.engine.plan.recipe.name();
+        f.debug_struct("Job").field("recipe", &recipe).field("device", self.device()).finish_non_exhaustive()
+    }
+}
+
+fn resources(plan: &Plan) -> Resources {
+    let declared = || plan.buffers.iter().filter(|buffer| buffer.declared.is_some());
+    Resources {
+        buffers: declared().count(),
+        hwctxs: plan.contexts.len(),
+        kernels: plan.kernels.len(),
+        runs: plan.runs.len(),
+        total_buffer_size: declared().filter(|buffer| buffer.is_scratch()).filter_map(|buffer| buffer.size).sum(),
     }
 }

@@ -36,27 +36,29 @@ impl Route {
     pub fn new(runs: &[Access], homes: &[usize]) -> Self {
         let mut sites = vec![BTreeSet::new(); homes.len()];
         for run in runs {
-            run.buffers.iter().for_each(|&(buffer, _)| sites[buffer].extend(run.site));
+            for &(buffer, _) in &run.buffers {
+                sites[buffer].extend(run.site);
+            }
         }
-        sites.iter_mut().zip(homes).for_each(|(sites, &home)| sites.extend(sites.is_empty().then_some(home)));
-        // A function uses its buffer's first site, so that the second pass ends as it starts.
-        let used: Vec<Vec<usize>> = (runs.iter())
-            .map(|run| {
-                run.buffers.iter().filter_map(|&(buffer, _)| run.site.or(sites[buffer].first().copied())).collect()
-            })
-            .collect();
+        for (sites, &home) in sites.iter_mut().zip(homes).filter(|(sites, _)| sites.is_empty()) {
+            sites.insert(home);
+        }
+        // A function always uses its buffer's lowest site, so that every iteration ends in the same state.
+        let site_used = |run: &Access, buffer: usize| run.site.or(sites[buffer].first().copied());
+        let used = |run: &Access| run.buffers.iter().filter_map(|&(buffer, _)| site_used(run, buffer)).collect();
+        let used: Vec<Vec<usize>> = runs.iter().map(used).collect();
+
         let (mut current, mut writers) = (sites.clone(), vec![0; homes.len()]);
-        let mut pass = || {
-            (0..runs.len())
-                .map(|at| moves_for(at, &runs[at], &used[at], &mut current, &mut writers))
-                .collect::<Vec<_>>()
+        let mut iteration = || -> Vec<Vec<Move>> {
+            (0..runs.len()).map(|at| moves_for(at, &runs[at], &used[at], &mut current, &mut writers)).collect()
         };
-        pass();
-        let moves = pass();
-        let ordered = |(all, current): (&BTreeSet<_>, &BTreeSet<_>)| {
+        // The first finds every copy up to date. The second has the moves that all later ones need.
+        iteration();
+        let moves = iteration();
+        let current_first = |(all, current): (&BTreeSet<_>, &BTreeSet<_>)| {
             current.iter().chain(all.difference(current)).copied().collect()
         };
-        Self { sites: sites.iter().zip(&current).map(ordered).collect(), moves, used }
+        Self { sites: sites.iter().zip(&current).map(current_first).collect(), moves, used }
     }
 }
 

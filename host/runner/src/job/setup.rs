@@ -1,6 +1,7 @@
 //! The steps from documents to a job that is ready to run.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::sync::Arc;
 
 use kernmux_runtime::{Buffer, Device};
@@ -13,9 +14,9 @@ use super::validate::Validator;
 use super::{Job, clock};
 use crate::data::Dtype;
 use crate::error::refuse;
-use crate::json::Remarks;
+use crate::observer::RunLabel;
 use crate::plan::{Contents, Execution, Plan, Reference};
-use crate::{Artifacts, Documents, Observer, Options, Result, RunLabel};
+use crate::{Artifacts, Documents, Observer, Options, Result, spelling};
 
 /// A job whose devices are open, and which still takes the caller's own buffers.
 pub struct Setup {
@@ -56,9 +57,12 @@ impl Setup {
     }
 
     /// The device of the context `name`, for a recipe that spans several.
-    pub fn context_device(&self, name: &str) -> Option<&Device> {
-        let context = self.documents.plan.contexts.iter().position(|context| context.name == name)?;
-        Some(&self.devices.list[self.devices.of_context[context]])
+    pub fn context_device(&self, name: &str) -> Result<&Device> {
+        let names = || self.documents.plan.contexts.iter().map(|context| context.name.as_str());
+        match names().position(|known| known == name) {
+            Some(context) => Ok(&self.devices.list[self.devices.of_context[context]]),
+            None => refuse!("there is no hwctx `{name}`; {}", spelling::choices(name, names())),
+        }
     }
 
     /// Makes `buffer` the recipe's buffer `name`. The runner never fills it; a binding's `validate` still applies.
@@ -74,6 +78,7 @@ impl Setup {
     /// the signature [`CpuFunction`](kernmux_abi::CpuFunction), and every run must stay inside its arguments.
     pub unsafe fn build(self) -> Result<Job> {
         let contents = self.contents()?;
+        self.warn_of_mode(&contents);
         let Self { documents, artifacts, options, observer, executions, devices, bound, mut timeline } = self;
         let plan = &documents.plan;
         let labels: Vec<_> = plan
@@ -83,13 +88,6 @@ impl Setup {
             .collect();
         observer.planned(&labels);
         let validates = executions.iter().any(Execution::validates);
-        if !validates
-            && !options.no_validation
-            && plan.executions.iter().any(Execution::validates)
-            && contents.iter().any(|own| own.check.is_some())
-        {
-            observer.warning("nothing is validated, because the chosen mode leaves out the executions that validate");
-        }
         let parts =
             Parts { plan, artifacts: &artifacts, options: &options, observer: &observer, contents, devices, bound };
         // SAFETY: the caller's duty.
@@ -110,16 +108,32 @@ impl Setup {
             probe,
             labels,
             observer,
+            unobserved: false,
         })
     }
 
-    /// Each buffer's size, data and check, now that files can be opened.
+    /// Warns where [`Options::mode`] does less, or more, than its user may think.
+    fn warn_of_mode(&self, contents: &[Contents]) {
+        let (plan, Some(mode)) = (&self.documents.plan, self.options.mode) else { return };
+        if plan.legacy && plan.executions[0].mode != mode {
+            let profile = plan.profile.name();
+            self.observer
+                .warning(&format!("{profile}: there are no `executions` for the mode `{mode}` to choose from"));
+        }
+        let validates = |executions: &[Execution]| executions.iter().any(Execution::validates);
+        let wanted = validates(&plan.executions) && contents.iter().any(|own| own.check.is_some());
+        if wanted && !self.options.no_validation && !validates(&self.executions) {
+            self.observer
+                .warning("nothing is validated, because the chosen mode leaves out the executions that validate");
+        }
+    }
+
+    /// Each buffer's size, data and check. The caller's buffers give their own sizes.
     fn contents(&self) -> Result<Vec<Contents>> {
         let plan = &self.documents.plan;
-        let mut remarks = Remarks::new(&plan.profile, self.options.dialect);
-        let mut all = Contents::of_all(&plan.buffers, Some(&self.artifacts), true, &mut remarks)?;
-        let new = remarks.into_warnings().into_iter().filter(|warning| !self.documents.warnings().contains(warning));
-        new.for_each(|warning| self.observer.warning(&warning));
+        let (mut all, warnings) = plan.contents(&self.artifacts)?;
+        let new = warnings.iter().filter(|warning| !self.documents.warnings().contains(warning));
+        new.for_each(|warning| self.observer.warning(warning));
         for ((buffer, contents), bound) in plan.buffers.iter().zip(&mut all).zip(&self.bound) {
             let Some(size) = bound.as_ref().map(Buffer::size) else { continue };
             if let Some(stated) = contents.size.replace(size).filter(|&stated| stated != size) {
@@ -130,13 +144,21 @@ impl Setup {
     }
 }
 
+impl fmt::Debug for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let recipe = self.documents.plan.recipe.name();
+        f.debug_struct("Setup").field("recipe", &recipe).field("device", self.device()).finish_non_exhaustive()
+    }
+}
+
 /// The same job on each device that a `validate` names. The caller's options do not reach those.
 ///
 /// # Safety
 /// As for [`Engine::new`].
 unsafe fn references(main: &Parts) -> Result<Vec<(String, Engine)>> {
     let Parts { plan, artifacts, observer, .. } = *main;
-    let options = Options { timeout: main.options.timeout, no_mmap: main.options.no_mmap, ..Options::default() };
+    let mut options = Options { timeout: main.options.timeout, ..Options::default() };
+    options.overrides.no_mmap = main.options.overrides.no_mmap;
     let mut references = Vec::<(String, Engine)>::new();
     for (buffer, contents) in plan.buffers.iter().zip(&main.contents) {
         let Some(Reference::Device(selector)) = contents.check.as_ref().map(|check| &check.reference) else { continue };
@@ -169,22 +191,17 @@ fn warn_of_misfits(plan: &Plan, engine: &Engine, observer: &dyn Observer) {
         let keeps_signs = engine.programs.of(run).is_some_and(|loaded| loaded.keeps_signs);
         for (position, parameter) in engine::parameters(run, &engine.programs) {
             let (buffer, kernel) = (&plan.buffers[position], plan.target_name(run));
-            let pointee = parameter
-                .filter(|_| buffer.image.is_none())
-                .and_then(|parameter| Some((parameter, Dtype::of(parameter.scalar?))));
-            let misfit = match (engine.contents[position].dtype, pointee) {
-                _ if engine.stored(position).is_err() => {
-                    format!("has no size and no binding, so kernel `{kernel}` gets none")
-                }
-                (Some(given), Some((parameter, wanted)))
-                    if given != wanted && (keeps_signs || !given.shares_bits_with(wanted)) =>
-                {
-                    format!(
-                        "holds {given}, but kernel `{kernel}` takes it as `{} {}`",
-                        parameter.type_name, parameter.name
-                    )
-                }
-                _ => continue,
+            let given = engine.contents[position].dtype.filter(|_| buffer.image.is_none());
+            let misfit = if engine.stored(position).is_err() {
+                format!("has no size and no binding, so kernel `{kernel}` gets none")
+            } else if let Some((given, parameter)) = given.zip(parameter)
+                && let Some(wanted) = Dtype::of(parameter)
+                && given != wanted
+                && (keeps_signs || !given.shares_bits_with(wanted))
+            {
+                format!("holds {given}, but kernel `{kernel}` takes it as `{} {}`", parameter.type_name, parameter.name)
+            } else {
+                continue;
             };
             if warned.insert(position) {
                 observer.warning(&format!("{}: buffer `{}` {misfit}", plan.profile.name(), buffer.name));

@@ -36,7 +36,7 @@ impl Keys {
                 _ => {
                     let earlier = known.and_then(|_| chosen.iter().position(|other| other.name.as_str() == key));
                     if let Some(earlier) = earlier {
-                        self.object(offset, format!("the key `{key}` appears twice"))?;
+                        self.lapse(offset, format!("the key `{key}` appears twice"))?;
                         chosen.remove(earlier);
                     }
                     chosen.push(property);
@@ -54,14 +54,16 @@ impl Keys {
         if is_free(key) {
             return Ok(());
         }
+        // A near miss of a key that is added after the first release must only warn, or old documents would break.
         match crate::spelling::near_miss(key, known.iter().copied()) {
-            Some(right) => self.object(offset, format!("unknown key `{key}`; did you mean `{right}`?"))?,
+            Some(right) => self.lapse(offset, format!("unknown key `{key}`; did you mean `{right}`?"))?,
             None => self.warn(offset, format!("unknown key `{key}` is ignored")),
         }
         Ok(())
     }
 
-    fn object(&self, offset: usize, message: String) -> Result<(), Fault> {
+    /// A mistake that `xrt-runner` lets pass: a warning in its dialect, and an error in ours.
+    fn lapse(&self, offset: usize, message: String) -> Result<(), Fault> {
         match self.dialect {
             Dialect::Kernmux => return Err(Fault { message, offset: Some(offset) }),
             Dialect::XrtRunner => self.warn(offset, message),

@@ -110,7 +110,7 @@ impl<'a> Given<'a> {
         let kind = if parameter.read_only { BufferKind::Input } else { BufferKind::Inout };
         self.run.arguments.push(Argument { argidx: index as u32, name: Some(name.clone()), ..Default::default() });
         self.buffers.push(Buffer { name: name.clone(), kind, ..Default::default() });
-        self.bindings.push(Binding { name, size, dtype: parameter.scalar.map(Dtype::of), init, ..Default::default() });
+        self.bindings.push(Binding { name, size, dtype: Dtype::of(parameter), init, ..Default::default() });
     }
 
     /// A file from the command line is relative to the current folder, and may be anywhere.
@@ -142,7 +142,7 @@ fn constant(argidx: u32, parameter: &Parameter, text: &str) -> Result<Constant> 
     if numbers.len() != lanes {
         refuse!("`{} {}` holds {lanes} of these numbers, not {}", parameter.type_name, parameter.name, numbers.len());
     }
-    let dtype = parameter.scalar.map_or(Dtype::I32, Dtype::of);
+    let dtype = Dtype::of(parameter).unwrap_or(Dtype::I32);
     // A lone integer stays an `int`, which also fits a parameter whose sign is not known.
     let is_int = lanes == 1 && !dtype.is_float() && numbers[0].whole().is_some();
     if !is_int {

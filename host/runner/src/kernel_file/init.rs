@@ -12,7 +12,9 @@ use super::{KernelFile, parameter_name};
 use crate::data::Dtype;
 use crate::document::ImageKind;
 use crate::error::refuse;
-use crate::{Error, Options, Result, files, limits, schema, write_atomically};
+use crate::files::{self, write_atomically};
+use crate::schema::{profile_schema, recipe_schema};
+use crate::{Error, Options, Result, limits};
 
 /// The global and the local size along each axis, by the number of dimensions.
 const EXTENTS: [(u64, u64); 3] = [(256, 16), (64, 8), (16, 4)];
@@ -44,7 +46,7 @@ pub fn init(kernel_file: &Path, folder: &Path, options: &Options) -> Result<Vec<
     if let Some((name, _)) = contents.iter().find(changes) {
         refuse!("{} already exists; remove it, or choose another folder with -o", folder.join(name).display());
     }
-    for (name, schema) in [("recipe.schema.json", schema::recipe()), ("profile.schema.json", schema::profile())] {
+    for (name, schema) in [("recipe.schema.json", recipe_schema()), ("profile.schema.json", profile_schema())] {
         contents.insert(name.into(), format!("{schema:#}\n").into());
     }
     let write = |(name, bytes): (PathBuf, Vec<u8>)| {
@@ -136,7 +138,7 @@ impl Draft {
     fn add_buffer(&mut self, name: &str, parameter: &Parameter, extent: u64, element: u64) {
         let role = if parameter.read_only { "input" } else { "inout" };
         let random = r#""init": {"random": true}"#;
-        let (image, data) = match (ImageKind::of_type(&parameter.type_name), parameter.scalar.map(Dtype::of)) {
+        let (image, data) = match (ImageKind::of_type(&parameter.type_name), Dtype::of(parameter)) {
             (Some((kind, axes)), _) if parameter.kind == ParameterKind::Image => {
                 let size = vec![if axes == 3 { extent.min(64) } else { extent }; axes];
                 (
@@ -197,7 +199,7 @@ impl Draft {
 }
 
 fn constant(parameter: &Parameter, extent: u64) -> String {
-    let Some(dtype) = parameter.scalar.map(Dtype::of) else {
+    let Some(dtype) = Dtype::of(parameter) else {
         return format!(r#""type": "bytes", "value": "{}""#, "00".repeat(parameter.size.unwrap_or(4) as usize));
     };
     let number =

@@ -12,11 +12,18 @@ pub use init::init;
 
 use crate::document::{self, Execution, Mode, Profile, Recipe, Validate};
 use crate::error::refuse;
-use crate::job::{default_device, programs};
-use crate::{Artifacts, Documents, Error, Options, Result, json, spelling, split_options};
+use crate::job::{default_device, units};
+use crate::options::split_options;
+use crate::{Artifacts, Dialect, Documents, Error, Options, Result, json, spelling};
+
+/// Whether the name is a program's, and so not a recipe's.
+pub fn is_kernel_file(file: &Path) -> bool {
+    !Source::new(file.to_string_lossy(), []).is_native()
+}
 
 /// One run of one kernel, with no recipe and no profile.
 #[derive(Clone, Debug, Default)]
+#[expect(clippy::exhaustive_structs, reason = "internal")]
 pub struct KernelJob {
     /// The source file, or a `.kmx`.
     pub file: PathBuf,
@@ -39,6 +46,8 @@ pub struct KernelJob {
     pub rtol: Option<f64>,
     /// Their tolerance in representable values.
     pub ulp: Option<u64>,
+    /// The mode in which to time it. This is not [`Options::mode`], which would leave the checks out.
+    pub mode: Option<Mode>,
 }
 
 impl KernelJob {
@@ -67,13 +76,13 @@ impl KernelJob {
         };
         let profile = Profile { bindings, executions: self.executions(options), ..Default::default() };
         let source = json::Source::unwritten(shown);
-        Ok((Documents::checked((recipe, source.clone()), (profile, source), options.dialect)?, artifacts))
+        Ok((Documents::checked((recipe, source.clone()), (profile, source), Dialect::Kernmux)?, artifacts))
     }
 
     /// The check comes first, on fresh data. The kernel runs again only if timing was asked for.
     fn executions(&self, options: &Options) -> Vec<Execution> {
         let checked = (!self.expected.is_empty()).then_some(Mode::Validate);
-        let timed = options.mode.or((checked.is_none() || options.iterations.is_some()).then_some(Mode::Latency));
+        let timed = self.mode.or((checked.is_none() || options.iterations.is_some()).then_some(Mode::Latency));
         let modes = checked.into_iter().chain(timed.filter(|&mode| Some(mode) != checked));
         modes.map(|mode| Execution { mode, ..Default::default() }).collect()
     }
@@ -92,7 +101,7 @@ impl KernelFile {
     fn open(path: &Path, folder: Option<&Path>, options: &Options) -> Result<Self> {
         let name = path.display().to_string();
         let artifacts = Artifacts::folder(folder.or(path.parent()).unwrap_or(path)).with_file(&name, path);
-        let source = programs::read(&artifacts, &name)?;
+        let source = units::read(&artifacts, &name)?;
         let signatures = if source.format == KMX_FORMAT {
             let kmx = Kmx::from_bytes(&source.bytes).map_err(|error| Error::from(error).about(&name))?;
             let first = kmx.binaries.first().map(|binary| binary.target.clone());
@@ -101,7 +110,7 @@ impl KernelFile {
         } else if source.is_native() {
             None
         } else {
-            let build = programs::build_options(split_options(&options.compile_options)?, &artifacts, options);
+            let build = units::build_options(split_options(&options.compile_options)?, &artifacts, options);
             let compiler = default_device(&source, options.device.as_deref())?.compiler(&source.format)?;
             compiler.compile(std::slice::from_ref(&source), &build)?.signatures().map(<[_]>::to_vec)
         };

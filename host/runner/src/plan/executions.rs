@@ -4,7 +4,7 @@ use super::Plan;
 use crate::document::{self, Iteration, Mode};
 use crate::error::refuse;
 use crate::json::Remarks;
-use crate::{Dialect, Options, Result, limits};
+use crate::{Options, Result, limits};
 
 /// An execution with its defaults filled in.
 #[derive(Clone, Debug)]
@@ -89,10 +89,10 @@ impl Plan {
             }
         }
         for execution in &mut chosen {
-            execution.poll &= !options.no_poll;
+            execution.poll &= !options.overrides.no_poll;
             execution.validate &= !options.no_validation;
             execution.each.validate &= !options.no_validation;
-            let overridden = options.dialect == Dialect::XrtRunner || execution.mode != Mode::Validate;
+            let overridden = options.overrides.all_iterations || execution.mode != Mode::Validate;
             if let Some(count) = options.iterations.filter(|_| overridden) {
                 execution.iterations = iterations(count)?;
             }

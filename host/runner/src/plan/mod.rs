@@ -23,12 +23,13 @@ pub(crate) use runs::work_range;
 use crate::data::Dtype;
 use crate::document::{self, BufferKind};
 use crate::json::{Remarks, Source};
-use crate::{Dialect, Error, Result};
+use crate::{Artifacts, Dialect, Error, Result};
 
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub recipe: Source,
     pub profile: Source,
+    dialect: Dialect,
     pub contexts: Vec<Context>,
     /// The recipe's, then one for each binding that names none of them.
     pub buffers: Vec<Buffer>,
@@ -147,8 +148,16 @@ impl Plan {
             legacy,
             recipe: recipe_source,
             profile: profile_source,
+            dialect,
         };
         Ok((plan, warnings))
+    }
+
+    /// Each buffer's size, data and check, now that files can be opened; and the warnings.
+    pub fn contents(&self, artifacts: &Artifacts) -> Result<(Vec<Contents>, Vec<String>)> {
+        let mut remarks = Remarks::new(&self.profile, self.dialect);
+        let contents = Contents::of_all(&self.buffers, Some(artifacts), true, &mut remarks)?;
+        Ok((contents, remarks.into_warnings()))
     }
 
     /// The name of a run's kernel in its program, or of its function.

@@ -17,10 +17,11 @@ pub(crate) fn check_profile_alone(profile: Profile, remarks: &mut Remarks) -> Re
 
 pub(super) fn attach_traces(traces: &[Trace], runs: &mut [Run], remarks: &mut Remarks) {
     for (at, trace) in traces.iter().enumerate() {
-        let named = runs.iter_mut().filter(|run| run.name == trace.name);
-        if named.map(|run| run.trace_script = Some(trace.file.clone())).count() == 0 {
+        let mut named = runs.iter_mut().filter(|run| run.name == trace.name).peekable();
+        if named.peek().is_none() {
             remarks.warn(format_args!("dtrace[{at}]"), format_args!("no run is named `{}`", trace.name));
         }
+        named.for_each(|run| run.trace_script = Some(trace.file.clone()));
     }
 }
 

@@ -69,8 +69,7 @@ fn arguments(
         }
         match arguments.binary_search_by_key(&index, |earlier| earlier.index) {
             Ok(earlier) => {
-                remarks
-                    .object(place, format_args!("argument {index} is also given at {}", arguments[earlier].place))?;
+                remarks.lapse(place, format_args!("argument {index} is also given at {}", arguments[earlier].place))?;
                 arguments[earlier] = argument;
             }
             Err(position) => arguments.insert(position, argument),

@@ -4,8 +4,8 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value as Json, json};
 
 use super::*;
+use crate::Documents;
 use crate::data::{Comparison, npy};
-use crate::{Artifacts, Documents};
 
 fn job() -> Json {
     json!({
@@ -32,8 +32,8 @@ fn job() -> Json {
 fn changed(pointer: &str, change: Json) -> Result<Documents> {
     let mut job = job();
     job.pointer_mut(pointer).unwrap().as_object_mut().unwrap().extend(change.as_object().unwrap().clone());
-    let source = |name: &str| Source::new(name, serde_json::to_vec_pretty(&job[name]).unwrap()).unwrap();
-    Documents::parse(source("recipe"), Some(source("profile")), Dialect::Kernmux)
+    let text = |name: &str| serde_json::to_vec_pretty(&job[name]).unwrap();
+    Documents::parse(&text("recipe"), Some(&text("profile")), Dialect::Kernmux)
 }
 
 const RUN: &str = "/recipe/execution/runs/0";
@@ -174,12 +174,9 @@ proptest! {
         }
         let [recipe, array] = files;
         let artifacts = Artifacts::default().with("a.bin", [7; 21]).with("a.npy", array);
-        let outcome = Source::new("recipe", recipe).and_then(|recipe| {
-            let plan = Documents::parse(recipe, Some(Source::new("profile", job["profile"].to_string())?), Dialect::Kernmux)?.plan;
-            Contents::of_all(&plan.buffers, Some(&artifacts), true, &mut Remarks::new(&plan.profile, Dialect::Kernmux))
-        });
-        match outcome {
-            Ok(all) => all.iter().for_each(use_as_a_job_would),
+        let documents = Documents::parse(&recipe, Some(job["profile"].to_string().as_bytes()), Dialect::Kernmux);
+        match documents.and_then(|documents| documents.plan.contents(&artifacts)) {
+            Ok((all, _)) => all.iter().for_each(use_as_a_job_would),
             Err(error) => prop_assert!(["recipe", "profile"].iter().any(|file| error.to_string().starts_with(file)), "{}", error),
         }
     }

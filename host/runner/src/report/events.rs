@@ -1,11 +1,14 @@
 //! The timeline of a job, in bounded memory.
 
+use std::fmt;
 use std::ops::Range;
 
 /// What an [`Event`] stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum EventKind {
     /// One iteration of one instance.
+    #[default]
     Iteration,
     /// One run.
     Layer,
@@ -17,8 +20,21 @@ pub enum EventKind {
     Backend,
 }
 
+impl fmt::Display for EventKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Iteration => "iteration",
+            Self::Layer => "layer",
+            Self::Compile => "compile",
+            Self::Transfer => "transfer",
+            Self::Backend => "device",
+        })
+    }
+}
+
 /// A span of time.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Event {
     /// What it stands for.
     pub kind: EventKind,
@@ -40,8 +56,9 @@ pub struct Event {
     pub markers: Option<Range<u64>>,
 }
 
-/// The first [`LIMIT`](Self::LIMIT) events of a job.
+/// The events of a job, until there are too many to keep.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Events {
     /// The events, in no particular order.
     pub list: Vec<Event>,
@@ -54,8 +71,7 @@ pub struct Events {
 }
 
 impl Events {
-    /// The most events kept.
-    pub const LIMIT: usize = 200_000;
+    const LIMIT: usize = 200_000;
 
     pub(crate) fn add(&mut self, event: Event) {
         if self.list.len() < Self::LIMIT {

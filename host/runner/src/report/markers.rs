@@ -1,9 +1,10 @@
 //! Marker counts.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 /// How often each marker was passed in the first iteration, summed over work-items.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Markers {
     /// The sum over all sites.
     pub total: u64,
@@ -15,7 +16,8 @@ pub struct Markers {
 }
 
 /// One marker and its count.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct MarkerSite {
     /// The function that holds it.
     pub function: String,

@@ -1,25 +1,27 @@
-//! What a job measured and found. It serialises to the JSON report, and reads back from it.
+//! What a job measured and found. It serialises to the JSON report.
 
 mod events;
 mod markers;
 mod timing;
 mod validation;
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 pub use events::{Event, EventKind, Events};
 pub use markers::{MarkerSite, Markers};
-pub(crate) use timing::Samples;
 pub use timing::{Layer, Timing};
 pub use validation::{Difference, Failure, Status, Validation};
 
 use crate::document::Mode;
 
-/// The value of [`Report::report_version`].
+/// The value of [`Report::report_version`] in this release.
 pub const REPORT_VERSION: u32 = 1;
 
 /// The outcome of a job: `xrt-runner`'s keys, and ours.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// The version of this format.
     pub report_version: u32,
@@ -28,25 +30,29 @@ pub struct Report {
     /// What the recipe declares.
     pub resources: Resources,
     /// Present when the recipe's header names an xclbin.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub xclbin: Option<Xclbin>,
     /// The one execution of a legacy profile, whose keys stand at the top level.
     #[serde(flatten)]
     pub legacy: Option<ExecutionReport>,
     /// The profile's `executions`, in order.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub executions: Vec<ExecutionReport>,
     /// What the checks found.
     pub validation: Validation,
     /// The first iteration's counts, for a build with markers.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub markers: Option<Markers>,
     /// The process's use of the machine. [`Job::run`](crate::Job::run) leaves it for the caller to fill.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub system: Option<System>,
     /// The timeline, if [`Options::record_events`](crate::Options::record_events) asked for it. Not in the JSON.
     #[serde(skip)]
     pub events: Events,
+    /// The name and the text of each program that is source code.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub sources: Vec<(String, String)>,
 }
 
 impl Report {
@@ -57,7 +63,8 @@ impl Report {
 }
 
 /// A device, as the report names it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct DeviceName {
     /// The plugin's name.
     pub backend: String,
@@ -65,8 +72,15 @@ pub struct DeviceName {
     pub name: String,
 }
 
+impl fmt::Display for DeviceName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.backend, self.name)
+    }
+}
+
 /// Counts of what a recipe declares.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Resources {
     /// Buffers.
     pub buffers: usize,
@@ -81,34 +95,36 @@ pub struct Resources {
 }
 
 /// The identity of an xclbin.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Xclbin {
     /// Its UUID.
     pub uuid: String,
 }
 
 /// The figures of one execution.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct ExecutionReport {
     /// The execution's name, or its mode.
     pub name: String,
     /// Timed iterations of each instance.
     pub iterations: u64,
     /// Absent in the legacy form.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<Mode>,
     /// The number of instances. Absent in the legacy form.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub depth: Option<u32>,
     /// Whether waits spun. Absent in the legacy form.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub poll: Option<bool>,
     /// `xrt-runner`'s figures.
     pub cpu: Rates,
     /// One iteration, from submission to completion.
     pub timing: Timing,
     /// One entry per run, from [`Level::Layer`](crate::Level::Layer) up.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub layers: Vec<Layer>,
     /// Whether the profile asks for [`verbose_text`](Self::verbose_text) to be printed. Not in the JSON.
     #[serde(skip)]
@@ -130,20 +146,22 @@ impl ExecutionReport {
 }
 
 /// Whole-execution figures in `xrt-runner`'s truncating arithmetic.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Rates {
     /// Microseconds for all timed iterations, with their sleeps, refills and checks.
     pub elapsed: u64,
     /// Microseconds per operation.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub latency: Option<u64>,
     /// Operations per second.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub throughput: Option<u64>,
 }
 
 /// A process's use of the machine.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct System {
     /// Wall-clock seconds.
     pub real: f64,

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 /// The result of all checks.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Validation {
     /// The overall result.
     pub status: Status,
@@ -14,8 +15,9 @@ pub struct Validation {
 }
 
 /// Whether the outputs were right.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[expect(clippy::exhaustive_enums, reason = "the report's format has these three")]
 pub enum Status {
     /// Nothing was checked.
     #[default]
@@ -27,7 +29,8 @@ pub enum Status {
 }
 
 /// A buffer that differs from its reference. `Display` gives the message for people.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Failure {
     /// The buffer's name.
     pub buffer: String,
@@ -48,7 +51,8 @@ pub struct Failure {
 }
 
 /// One wrong element. The values are text, so that 64-bit integers and NaN survive JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Difference {
     /// Its index, counted from the buffer's start.
     pub index: u64,

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Script, Shard};
 use crate::report::{REPORT_VERSION, System};
-use crate::{Error, ErrorKind, Result, json};
+use crate::{Error, Result, json};
 
 /// What each job of a script gave. Every job that was due is in `jobs` or in `errors`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,30 +27,10 @@ pub struct ScriptReport {
     pub jobs: BTreeMap<String, Value>,
     /// Why each other job did not.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub errors: BTreeMap<String, JobError>,
+    pub errors: BTreeMap<String, Error>,
     /// The use of the machine by all the jobs together.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub system: Option<System>,
-}
-
-/// Why a job has no report.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", content = "message", rename_all = "lowercase")]
-pub enum JobError {
-    /// See [`ErrorKind::Input`].
-    Input(String),
-    /// See [`ErrorKind::Execution`].
-    Execution(String),
-}
-
-impl JobError {
-    /// The kind of failure.
-    pub fn kind(&self) -> ErrorKind {
-        match self {
-            Self::Input(_) => ErrorKind::Input,
-            Self::Execution(_) => ErrorKind::Execution,
-        }
-    }
 }
 
 impl ScriptReport {
@@ -70,8 +50,7 @@ impl ScriptReport {
                 self.jobs.insert(id.into(), report);
             }
             Err(error) => {
-                let kind = if error.kind() == ErrorKind::Input { JobError::Input } else { JobError::Execution };
-                self.errors.insert(id.into(), kind(error.to_string()));
+                self.errors.insert(id.into(), error);
             }
         }
     }
@@ -88,7 +67,6 @@ impl ScriptReport {
     }
 
     fn read(file: &Path) -> Result<Self> {
-        // As plain JSON first, in which a job's id is never a free key and a null is kept.
         serde_json::from_value(json::load_report(file)?)
             .map_err(|error| Error::input(format!("not the report of a script: {error}")).about(file.display()))
     }

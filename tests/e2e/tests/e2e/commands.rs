@@ -3,7 +3,7 @@
 use std::fs;
 
 use kernmux_e2e::job::{RAMP, npy};
-use kernmux_e2e::{Sandbox, Trial, install, json, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, install, json, trials};
 
 use crate::samples::{column, edit, ramp, tick};
 
@@ -23,6 +23,8 @@ pub fn trials() -> Vec<Trial> {
         a_missing_device_is_never_a_fallback,
         devices_lists_a_bad_plugin_and_hides_nothing,
         usage_errors_exit_2,
+        a_result_that_cannot_be_printed_is_an_error,
+        a_log_filter_leaves_other_modules_at_warnings,
         completions_and_the_man_page_know_every_command,
     ]
 }
@@ -66,6 +68,7 @@ fn a_kernel_file_runs_with_arguments(sandbox: &Sandbox) {
     let run = "run two.cl --kernel saxpy --global 8 --local 4 --arg n=3 --arg 1=2.5 --arg x=x.npy --arg y=zeros:3";
     sandbox.line(&format!("{run} --expect y=right.npy")).succeeds();
     sandbox.line(&format!("{run} --expect y=near.npy")).exits(1).says("y[2]");
+    sandbox.line(&format!("{run} --expect y=near.npy --mode throughput")).exits(1).prints("Average Throughput");
     sandbox.line(&format!("{run} --expect y=near.npy --atol 0.2")).succeeds();
 }
 
@@ -149,6 +152,19 @@ fn usage_errors_exit_2(sandbox: &Sandbox) {
     }
     sandbox.run(&["--mode", "sideways"]).exits(2).says("sideways");
     sandbox.line("--version").succeeds().prints("kernmux ");
+}
+
+fn a_result_that_cannot_be_printed_is_an_error(sandbox: &Sandbox) {
+    for command in ["devices --json", "schema recipe", "man", "completions bash", "compile --list-stages"] {
+        let script = format!("\"$0\" {command} > /dev/full");
+        Outcome::of(sandbox.command("sh").args(["-c", &script]).arg(install::kernmux())).exits(2).says("stdout");
+    }
+}
+
+fn a_log_filter_leaves_other_modules_at_warnings(sandbox: &Sandbox) {
+    tick(sandbox, json!({"zebra": 1}), &[]);
+    sandbox.set_env("KERNMUX_LOG", "another_module=debug");
+    assert_eq!(sandbox.run(&[]).succeeds().says("zebra").stderr.lines().count(), 1);
 }
 
 fn completions_and_the_man_page_know_every_command(sandbox: &Sandbox) {

@@ -29,8 +29,8 @@ fn twins_agree_and_align(sandbox: &Sandbox) {
         compare(sandbox, "--b-options -cl-mad-enable --max-regression 900 --trace trace.json").succeeds().json();
     assert_eq!((&report["outputs_match"], &report["markers_aligned"]), (&json!(true), &json!(true)));
     let (first, total) = (1024 * 1003, 1024 * (1003 + 3003));
-    assert_eq!(column(&report["layers"], "markers"), json!([[0, first], [first, total]]));
-    let spans = column(&report["spans"], "markers");
+    assert_eq!(column(&report["layers"], "marker_span"), json!([[0, first], [first, total]]));
+    let spans = column(&report["spans"], "marker_span");
     assert_eq!((&spans[0][0], &spans[7][1]), (&json!(0), &json!(total)));
     let [low, ratio, high] = [&report["interval"][0], &report["ratio"], &report["interval"][1]].map(Value::as_f64);
     assert!(Some(0.0) < low && low <= ratio && ratio <= high);
@@ -104,6 +104,7 @@ fn a_sweep_ranks_variants_and_survives_bad_ones(sandbox: &Sandbox) {
         &sandbox.line(line).succeeds().says("timed out").says("past the end").says("three").json()["variants"];
     assert_eq!((&variants[0]["defines"], &variants[1]["defines"]), (&json!(["ROUNDS=100"]), &json!(["ROUNDS=20000"])));
     assert_eq!(column(variants, "outputs_match"), json!([true, true, null, null, null, false]));
+    assert_eq!((&variants[2]["error"]["kind"], variants[2].get("ratio")), (&json!("execution"), Some(&Value::Null)));
     assert_eq!((&variants[0]["rank"], &variants[5]["rank"]), (&json!(1), &Value::Null));
 }
 

@@ -16,6 +16,7 @@ pub fn trials() -> Vec<Trial> {
     let can_mount = Need::new(probe.is_ok_and(|probe| probe.status.success()), "`unshare -rm` cannot mount a tmpfs");
     all.extend(can_mount.gate(trials![
         a_full_disk_keeps_the_old_report_and_the_result,
+        an_old_report_on_a_read_only_disk_is_refused_first,
         a_full_disk_under_the_cache_only_costs_time,
         a_read_only_cache_serves_what_it_has,
     ]));
@@ -63,6 +64,12 @@ fn a_full_disk_keeps_the_old_report_and_the_result(sandbox: &Sandbox) {
     let outcome = with_disk(sandbox, script);
     outcome.says("disk/report.json: No space left").prints("code 2").prints("kept: old in filler report.json.");
     assert_eq!(sandbox.take("out.bin").len(), 16);
+}
+
+fn an_old_report_on_a_read_only_disk_is_refused_first(sandbox: &Sandbox) {
+    let script = r#"echo old > disk/report.json; mount -o remount,ro,bind disk
+        job --report disk/report.json || echo "code $?""#;
+    assert_eq!(with_disk(sandbox, script).says("Read-only").stdout, "code 2\n");
 }
 
 fn a_full_disk_under_the_cache_only_costs_time(sandbox: &Sandbox) {

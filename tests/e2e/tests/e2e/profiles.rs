@@ -126,6 +126,8 @@ fn flags_filter_and_override_the_executions(sandbox: &Sandbox) {
     assert_eq!(column(&sandbox.report(&["--iterations", "4"])["executions"], "iterations"), json!([1, 4]));
     assert_eq!(sandbox.saved::<i32>("ticks", &["--mode", "latency"]), [30]);
     sandbox.run(&["--mode", "throughput"]).exits(2).says("throughput");
+    tick(sandbox, json!({}), &[]);
+    sandbox.run(&["--mode", "throughput"]).succeeds().says("no `executions` for the mode `throughput`");
 }
 
 fn each_instance_has_its_own_internal_buffers(sandbox: &Sandbox) {

@@ -3,7 +3,7 @@
 use kernmux_e2e::job::{TICK, launch, profile, recipe, with, zeros};
 use kernmux_e2e::{Sandbox, Trial, Value, json, trials};
 
-use crate::samples::{column, tick};
+use crate::samples::{column, edit, tick};
 
 const DOCUMENTS: &str = "--recipe recipe.json --profile profile.json";
 
@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         a_bad_job_costs_no_other_and_sets_the_exit_code,
         waiting_for_a_turn_is_no_timeout,
         a_broken_script_runs_nothing,
+        a_script_may_come_from_windows,
         shards_cover_each_job_once_and_merge,
         a_slurm_array_task_takes_its_shard,
     ]
@@ -117,9 +118,15 @@ fn a_broken_script_runs_nothing(sandbox: &Sandbox) {
         (json!([]), "empty"),
     ] {
         sandbox.write_json("script.json", &json!({"jobs": jobs}));
-        sandbox.line("run --script script.json").exits(2).says("script.json").says(cause);
+        sandbox.line("run --script script.json").exits(2).says("script.json:").says(cause);
         sandbox.line("check script.json").exits(2).says(cause);
     }
+}
+
+fn a_script_may_come_from_windows(sandbox: &Sandbox) {
+    let spellings = json!({"recipe": ".\\a\\recipe.json", "profile": "a\\profile.json", "dir": "a\\", "mode": "All"});
+    sandbox.write_json("script.json", &json!({"version": "1.0", "jobs": [with(job(sandbox, "a", 1), spellings)]}));
+    assert_eq!(sandbox.line("run --script script.json").succeeds().stderr, "");
 }
 
 fn shards_cover_each_job_once_and_merge(sandbox: &Sandbox) {
@@ -138,6 +145,9 @@ fn shards_cover_each_job_once_and_merge(sandbox: &Sandbox) {
     sandbox.line("merge 0.json 2.json 3.json --partial -o merged.json").succeeds();
     assert_eq!(sandbox.take_json("merged.json")["missing_shards"], json!([1]));
     sandbox.line("merge script.json").exits(2).says("script.json");
+    sandbox.line("merge 0.json --partial -o 0.json").exits(2).says("one of this command's inputs");
+    edit(sandbox, "0.json", |report| report["report_version"] = json!(2));
+    sandbox.line("merge 0.json --partial").exits(2).says("report_version");
 }
 
 fn a_slurm_array_task_takes_its_shard(sandbox: &Sandbox) {

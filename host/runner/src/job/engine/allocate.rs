@@ -14,12 +14,14 @@ impl Engine {
     pub(super) fn allocate(&mut self, may_map: bool, timeline: &mut Timeline) -> Result<()> {
         let (mut all, mut unfilled) = (Vec::new(), Vec::new());
         for position in 0..self.plan.buffers.len() {
-            let ready = match self.bound[position].clone() {
-                Some(buffer) => Some(self.adopt(position, buffer)?),
-                None => may_map.then(|| self.map_file(position)).flatten(),
-            };
-            unfilled.extend(ready.is_none().then_some(position));
-            all.push(ready.map_or_else(|| self.make(position), Ok)?);
+            all.push(if let Some(buffer) = self.bound[position].clone() {
+                self.adopt(position, buffer)?
+            } else if may_map && let Some(mapped) = self.map_file(position) {
+                mapped
+            } else {
+                unfilled.push(position);
+                self.make(position)?
+            });
             self.announce(position, &all[position]);
         }
         self.check_room(&unfilled)?;

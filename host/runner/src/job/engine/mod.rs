@@ -3,7 +3,6 @@
 mod allocate;
 mod record;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -12,13 +11,14 @@ use kernmux_runtime::json::{ListOptions, Parameter};
 use kernmux_runtime::{Buffer, WorkRange};
 
 use super::devices::Devices;
-use super::functions::{Function, on_disk};
+use super::functions::Function;
 use super::instance::Instance;
 use super::launches;
 use super::memory::{Copies, Store};
 use super::programs::Programs;
 use super::route::{Access, Route};
 use super::timeline::Timeline;
+use crate::artifacts::OnDisk;
 use crate::data::Dtype;
 use crate::error::refuse;
 use crate::plan::{self, Contents, Plan, Target, Value};
@@ -48,7 +48,7 @@ pub(super) struct Engine {
     bound: Vec<Option<Buffer>>,
     functions: Vec<Option<Function>>,
     ranges: Vec<Option<WorkRange>>,
-    trace_scripts: Vec<Option<(PathBuf, Option<tempfile::TempPath>)>>,
+    trace_scripts: Vec<Option<OnDisk>>,
     route: Route,
     /// What the instances were recorded with.
     list_options: ListOptions,
@@ -77,7 +77,7 @@ impl Engine {
             loaded.map_err(|error| plan.in_recipe(format_args!("resources.cpus[{at}]"), error))
         };
         let script = |run: &plan::Run| {
-            let found = run.trace_script.as_ref().map(|name| on_disk(artifacts, name)).transpose();
+            let found = run.trace_script.as_ref().map(|name| artifacts.on_disk(name)).transpose();
             found.map_err(|error| error.about(plan.profile.place("dtrace")))
         };
         let mut engine = Self {
@@ -99,7 +99,7 @@ impl Engine {
             activity: observer.activity().map(|activity| &activity.run),
             observer: observer.clone(),
         };
-        engine.allocate(!options.no_mmap, timeline)?;
+        engine.allocate(!options.overrides.no_mmap, timeline)?;
         Ok(engine)
     }
 
@@ -169,8 +169,7 @@ impl Engine {
         let pointee = || {
             let parameters = self.plan.runs.iter().flat_map(|run| parameters(run, &self.programs));
             let mut own = parameters.filter(|&(buffer, _)| buffer == position);
-            own.find_map(|(_, parameter)| parameter?.scalar)
-                .map(Dtype::of)
+            own.find_map(|(_, parameter)| Dtype::of(parameter?))
                 .filter(|dtype| size.is_multiple_of(dtype.size() as u64))
         };
         self.contents[position].dtype.or_else(pointee).unwrap_or(Dtype::U8)

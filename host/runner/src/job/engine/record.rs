@@ -1,7 +1,7 @@
 //! Records one instance of the graph.
 
 use kernmux_runtime::json::LaunchOptions;
-use kernmux_runtime::{Argument, CommandOptions, Launch, Update, WorkRange};
+use kernmux_runtime::{Argument, CommandBuffer, CommandOptions, Launch, Update, WorkRange};
 
 use super::Engine;
 use crate::error::refuse;
@@ -25,11 +25,10 @@ impl Engine {
         };
         let (memory, mut launches) = (&self.memory[number], Vec::new());
         for (at, run) in self.plan.runs.iter().enumerate() {
-            let step = |work| Step { work, run: at, start: 0, end: 0 };
+            let step = |work| Step::new(work, at);
             for hop in &self.route.moves[at] {
-                if let (Some(from), Some(to)) =
-                    (memory[hop.buffer].on(hop.from).cloned(), memory[hop.buffer].on(hop.to).cloned())
-                {
+                let [from, to] = [hop.from, hop.to].map(|site| memory[hop.buffer].on(site).cloned());
+                if let Some((from, to)) = from.zip(to) {
                     instance.steps.push(step(Work::Move { hop: *hop, from, to, staging: Vec::new() }));
                 }
             }
@@ -49,7 +48,7 @@ impl Engine {
         Ok(instance)
     }
 
-    /// Adds the run `at` to the instance's last command buffer, or to a new one if that is not its device's.
+    /// Adds the run `at` to the instance.
     fn append(&self, instance: &mut Instance, at: usize, loaded: &Loaded, memory: &[Copies]) -> Result<Launch> {
         let (run, device) = (&self.plan.runs[at], loaded.kernel.device());
         let here = |error: Error| self.plan.in_recipe(format_args!("execution.runs[{at}]"), error);
@@ -59,36 +58,44 @@ impl Engine {
             arguments: self.arguments(run, loaded, memory)?,
             options: LaunchOptions {
                 label: Some(run.name.clone()),
-                trace_script: self.trace_scripts[at].as_ref().map(|(path, _)| path.clone()),
+                trace_script: self.trace_scripts[at].as_ref().map(|script| script.path.clone()),
             },
             tag: at as u32 + 1,
         };
-        if let Some(sites) =
-            loaded.kernel.signature().map(|signature| signature.marker_sites.len()).filter(|&sites| sites > 0)
-        {
-            let counters = device.create_buffer(8 * sites as u64)?;
+        let marker_sites = loaded.kernel.signature().map_or(0, |signature| signature.marker_sites.len());
+        if marker_sites > 0 {
+            let counters = device.create_buffer((marker_sites * size_of::<u64>()) as u64)?;
             launch.arguments.push(Argument::from(&counters));
             instance.counters.push((at, counters));
         }
-        if !matches!(instance.steps.last(), Some(Step { work: Work::Commands { site, .. }, .. }) if *site == loaded.site)
-        {
-            let options = CommandOptions { list: self.list_options.clone(), progress: self.activity };
-            let work = Work::Commands {
-                commands: device.create_command_buffer_with(options),
-                site: loaded.site,
-                rebinds: Vec::new(),
-            };
-            instance.steps.push(Step { work, run: at, start: 0, end: 0 });
-        }
-        if let Some(Step { work: Work::Commands { commands, rebinds, .. }, .. }) = instance.steps.last_mut() {
-            let command = commands.launch(launch.clone()).map_err(|error| here(error.into()))?;
-            let rebound = |argument: &&plan::Argument| matches!(argument.value, Value::Buffer(slice) if self.contents[slice.buffer].rebind);
-            rebinds.extend(run.arguments.iter().filter(rebound).map(|argument| {
+        let (commands, rebinds) = self.open_commands(instance, at, loaded);
+        let command = commands.launch(launch.clone()).map_err(|error| here(error.into()))?;
+        for argument in &run.arguments {
+            if argument.value.slice().is_some_and(|slice| self.contents[slice.buffer].rebind) {
                 let parameter = argument.index as usize;
-                Update { command, parameter, argument: launch.arguments[parameter].clone() }
-            }));
+                rebinds.push(Update { command, parameter, argument: launch.arguments[parameter].clone() });
+            }
         }
         Ok(launch)
+    }
+
+    /// The instance's last command buffer, which is a new one if the last step was not on this kernel's device.
+    fn open_commands<'a>(
+        &self,
+        instance: &'a mut Instance,
+        run: usize,
+        loaded: &Loaded,
+    ) -> (&'a mut CommandBuffer, &'a mut Vec<Update>) {
+        let last = instance.steps.last().map(|step| &step.work);
+        if !matches!(last, Some(Work::Commands { site, .. }) if *site == loaded.site) {
+            let options = CommandOptions { list: self.list_options.clone(), progress: self.activity };
+            let commands = loaded.kernel.device().create_command_buffer_with(options);
+            instance.steps.push(Step::new(Work::Commands { commands, site: loaded.site, rebinds: Vec::new() }, run));
+        }
+        match instance.steps.last_mut() {
+            Some(Step { work: Work::Commands { commands, rebinds, .. }, .. }) => (commands, rebinds),
+            _ => unreachable!("the last step is now a command buffer"),
+        }
     }
 
     fn range(&self, at: usize, loaded: &Loaded) -> Result<WorkRange> {
