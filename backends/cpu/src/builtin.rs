@@ -3,7 +3,7 @@
 use kernmux_sdk::json::{Parameter, ParameterKind, Scalar, Signature};
 use kernmux_sdk::{Argument, BufferRange, Error, Result};
 
-use crate::CpuDevice;
+use crate::device::CpuDevice;
 use crate::memory::Address;
 use crate::sgemm::Sgemm;
 use crate::step::Action;
@@ -12,7 +12,7 @@ use crate::transfer::Transfer;
 type Range = BufferRange<CpuDevice>;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Builtin {
+pub enum Builtin {
     /// `nop()`.
     Nop,
     /// `copy(source, destination)`: all of `source`.
@@ -22,9 +22,16 @@ pub(crate) enum Builtin {
 }
 
 impl Builtin {
-    pub(crate) const ALL: [Builtin; 3] = [Self::Nop, Self::Copy, Self::Sgemm];
+    pub const ALL: [Builtin; 3] = [Self::Nop, Self::Copy, Self::Sgemm];
 
-    pub(crate) fn signature(self) -> Signature {
+    pub fn find(name: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|builtin| builtin.signature().name == name).ok_or_else(|| {
+            let names = Self::ALL.map(|builtin| builtin.signature().name).join(", ");
+            Error::missing_kernel(format!("the CPU has no built-in kernel `{name}`; it has: {names}"))
+        })
+    }
+
+    pub fn signature(self) -> Signature {
         let (name, parameters) = match self {
             Self::Nop => ("nop", vec![]),
             Self::Copy => ("copy", vec![pointer("source", None, true), pointer("destination", None, false)]),
@@ -37,7 +44,7 @@ impl Builtin {
     }
 
     /// Checks the arguments, since no built-in kernel may fault.
-    pub(crate) fn prepare(self, arguments: &[Argument<CpuDevice>], threads: usize) -> Result<Action> {
+    pub fn prepare(self, arguments: &[Argument<CpuDevice>], threads: usize) -> Result<Action> {
         use Argument::{Buffer, Value};
         match (self, arguments) {
             (Self::Nop, _) => Ok(Action::Nothing),

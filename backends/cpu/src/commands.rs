@@ -8,29 +8,31 @@ use kernmux_sdk::abi::{Cost, Event, EventCount};
 use kernmux_sdk::json::ListOptions;
 use kernmux_sdk::{Argument, Command, Commands, Error, Result, Span};
 
+use crate::bell::{Bell, spin_until};
+use crate::device::CpuDevice;
+use crate::lock;
 use crate::pool::Pool;
-use crate::pool::bell::{Bell, spin_until};
 use crate::profiler::Timeline;
 use crate::step::Step;
-use crate::{CpuDevice, lock};
 
 /// A waiting thread competes with the workers for a core, so it spins only about as long as waking it would take.
 const WAIT_SPIN: Duration = Duration::from_micros(30);
 
 /// A prepared command list.
 pub struct CommandList {
-    list: Arc<List>,
+    list: Arc<SharedList>,
     poll: bool,
 }
 
 /// The part of a command list that the queue's thread shares.
-pub(crate) struct List {
-    program: Mutex<Program>,
+pub struct SharedList {
+    sequence: Mutex<Sequence>,
     finished: AtomicBool,
     bell: Bell,
 }
 
-struct Program {
+/// The steps of a list, and what they leave for its next run and for its reader.
+struct Sequence {
     steps: Vec<Step>,
     /// Present if the list is timed.
     timeline: Option<Timeline>,
@@ -39,7 +41,7 @@ struct Program {
     failure: Option<Error>,
 }
 
-impl Program {
+impl Sequence {
     #[inline]
     fn run(&mut self, pool: &Pool) -> Result<()> {
         let mut chain = (self.last_shared_step > 0).then(|| pool.chain());
@@ -63,24 +65,24 @@ impl Program {
     }
 }
 
-impl List {
+impl SharedList {
     /// Runs a submitted list, and tells whoever waits for it.
-    pub(crate) fn complete(&self, pool: &Pool) {
-        let mut program = lock(&self.program);
-        program.failure = program.run(pool).err();
-        drop(program);
+    pub fn complete(&self, pool: &Pool) {
+        let mut sequence = lock(&self.sequence);
+        sequence.failure = sequence.run(pool).err();
+        drop(sequence);
         self.finished.store(true, Ordering::Release);
         self.bell.ring();
     }
 }
 
 impl CommandList {
-    pub(crate) fn new(commands: Vec<Command<CpuDevice>>, options: &ListOptions, pool: &Pool) -> Result<Self> {
+    pub fn new(commands: Vec<Command<CpuDevice>>, options: &ListOptions, pool: &Pool) -> Result<Self> {
         let steps = commands.into_iter().map(|command| Step::new(command, pool)).collect::<Result<Vec<_>>>()?;
-        let timeline = options.timed.then(|| Timeline::new(steps.len(), options));
-        let program =
-            Mutex::new(Program { last_shared_step: steps.len().saturating_sub(1), steps, timeline, failure: None });
-        let list = List { program, finished: AtomicBool::new(true), bell: Bell::default() };
+        let timeline = options.timed.then(|| Timeline::new(steps.len(), options)).transpose()?;
+        let sequence =
+            Mutex::new(Sequence { last_shared_step: steps.len().saturating_sub(1), steps, timeline, failure: None });
+        let list = SharedList { sequence, finished: AtomicBool::new(true), bell: Bell::default() };
         Ok(Self { list: Arc::new(list), poll: options.poll })
     }
 }
@@ -105,11 +107,11 @@ impl Commands<CpuDevice> for CommandList {
                 self.list.bell.sleep_unless(finished, timeout.and(Some(left)));
             }
         }
-        lock(&self.list.program).failure.take().map_or(Ok(true), Err)
+        lock(&self.list.sequence).failure.take().map_or(Ok(true), Err)
     }
 
     fn run(&mut self, device: &CpuDevice) -> Result<()> {
-        lock(&self.list.program).run(&device.pool)
+        lock(&self.list.sequence).run(&device.pool)
     }
 
     fn update_arguments(
@@ -118,24 +120,24 @@ impl Commands<CpuDevice> for CommandList {
         index: usize,
         arguments: Vec<Argument<CpuDevice>>,
     ) -> Result<()> {
-        lock(&self.list.program).steps[index].update_arguments(arguments, &device.pool)
+        lock(&self.list.sequence).steps[index].update_arguments(arguments, &device.pool)
     }
 
     fn read_spans(&mut self, _device: &CpuDevice, spans: &mut [Span]) -> Result<()> {
-        let program = lock(&self.list.program);
+        let sequence = lock(&self.list.sequence);
         let timeline =
-            program.timeline.as_ref().ok_or_else(|| Error::invalid_value("this command list is not timed"))?;
+            sequence.timeline.as_ref().ok_or_else(|| Error::invalid_value("this command list is not timed"))?;
         timeline.read_spans(spans);
         Ok(())
     }
 
     fn read_costs(&mut self, _device: &CpuDevice, costs: &mut [Cost]) {
-        if let Some(timeline) = &lock(&self.list.program).timeline {
+        if let Some(timeline) = &lock(&self.list.sequence).timeline {
             timeline.read_costs(costs);
         }
     }
 
     fn read_events(&mut self, _device: &CpuDevice, events: &mut [Event]) -> EventCount {
-        lock(&self.list.program).timeline.as_ref().map(|timeline| timeline.read_events(events)).unwrap_or_default()
+        lock(&self.list.sequence).timeline.as_ref().map(|timeline| timeline.read_events(events)).unwrap_or_default()
     }
 }

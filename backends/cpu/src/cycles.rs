@@ -14,12 +14,12 @@ thread_local! {
 static HAS_PERF_EVENT: LazyLock<bool> = LazyLock::new(|| COUNTER.with_borrow(Option::is_some));
 
 /// What [`read`] counts, for people to read.
-pub(crate) fn source() -> Option<&'static str> {
+pub fn source() -> Option<&'static str> {
     if *HAS_PERF_EVENT { Some("perf_event: user-mode cycles of the calling thread") } else { fixed_rate::NAME }
 }
 
 /// The running total. Only the readings of one thread can be compared.
-pub(crate) fn read() -> Option<u64> {
+pub fn read() -> Option<u64> {
     if *HAS_PERF_EVENT { COUNTER.with_borrow_mut(|counter| total(counter.as_mut()?)) } else { fixed_rate::read() }
 }
 

@@ -1,11 +1,11 @@
 //! The floating-point environment that compiled kernels assume, whatever the application has set.
 
 /// While it lives, the thread rounds to nearest, keeps subnormals and traps on nothing.
-pub(crate) struct DefaultFloatMode(Option<register::Value>);
+pub struct DefaultFloatMode(Option<register::Value>);
 
 impl DefaultFloatMode {
     #[inline]
-    pub(crate) fn enter() -> Self {
+    pub fn enter() -> Self {
         let found = register::read();
         // Writing the register stalls the pipeline, and is hardly ever needed.
         Self((found & register::CONTROL_BITS != register::DEFAULT).then(|| {
@@ -29,7 +29,9 @@ mod register {
     use std::arch::asm;
 
     pub(super) type Value = u32;
+    /// All of MXCSR but its sticky exception flags.
     pub(super) const CONTROL_BITS: Value = 0xffc0;
+    /// Every exception masked, and nothing else set.
     pub(super) const DEFAULT: Value = 0x1f80;
 
     pub(super) fn read() -> Value {

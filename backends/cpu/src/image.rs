@@ -13,7 +13,7 @@ pub struct Image {
 }
 
 impl Image {
-    pub(crate) fn new(desc: &ImageDesc) -> Result<Self> {
+    pub fn new(desc: &ImageDesc) -> Result<Self> {
         let unsupported = || Error::unsupported(format!("the CPU has no image of this format or size: {desc:?}"));
         let bytes = desc.bytes().ok_or_else(unsupported)?;
         let pixels = Buffer::allocate(bytes)?;
@@ -23,16 +23,16 @@ impl Image {
     }
 
     /// What a kernel receives.
-    pub(crate) fn descriptor(&self) -> *const ImageDescriptor {
+    pub fn descriptor(&self) -> *const ImageDescriptor {
         &raw const *self.descriptor
     }
 
-    pub(crate) fn read(&self, into: &mut [u8]) {
+    pub fn read(&self, into: &mut [u8]) {
         // SAFETY: both sides have at least this many bytes, and no slice can overlap the pixels.
         unsafe { into.as_mut_ptr().copy_from_nonoverlapping(self.pixels.start().as_ptr(), into.len().min(self.bytes)) };
     }
 
-    pub(crate) fn write(&self, from: &[u8]) {
+    pub fn write(&self, from: &[u8]) {
         // SAFETY: as in `read`.
         unsafe { from.as_ptr().copy_to_nonoverlapping(self.pixels.start().as_ptr(), from.len().min(self.bytes)) };
     }

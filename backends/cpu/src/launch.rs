@@ -7,27 +7,29 @@ use kernmux_codegen_client::cpu_binary::{self, Entry, KernelEntry, SCRATCH_ALIGN
 use kernmux_codegen_client::print::print;
 use kernmux_sdk::{Argument, Error, NdRange, Result};
 
+use crate::device::CpuDevice;
 use crate::executable::CompiledKernel;
 use crate::markers::Counting;
 use crate::memory::Address;
-use crate::{CpuDevice, workspace};
+use crate::workspace;
 
 /// The local memory of one work-group.
-pub(crate) const LOCAL_MEMORY_BYTES: u64 = 16 << 20;
+pub const LOCAL_MEMORY_BYTES: u64 = 16 << 20;
 /// For a launch that gives no local size, of a kernel that was not compiled for one.
 const DEFAULT_WORK_GROUP_SIZE: u64 = 256;
 
-pub(crate) struct PackedLaunch {
+/// It points at its kernel and its arguments, without keeping them alive.
+pub struct PreparedLaunch {
     entry: Entry,
     launch: cpu_binary::Launch,
     arguments: Box<[u8]>,
     scratch_bytes: usize,
     units: u64,
-    pub(crate) counting: Option<Counting>,
+    pub counting: Option<Counting>,
 }
 
-impl PackedLaunch {
-    pub(crate) fn new(kernel: &CompiledKernel, range: &NdRange, arguments: &[Argument<CpuDevice>]) -> Result<Self> {
+impl PreparedLaunch {
+    pub fn new(kernel: &CompiledKernel, range: &NdRange, arguments: &[Argument<CpuDevice>]) -> Result<Self> {
         let facts = kernel.facts();
         let local = local_size(facts, range)?;
         let launch = cpu_binary::Launch {
@@ -49,12 +51,12 @@ impl PackedLaunch {
         Ok(Self { entry: kernel.entry, launch, arguments, scratch_bytes: scratch_bytes as usize, units, counting })
     }
 
-    pub(crate) fn units(&self) -> u64 {
+    pub fn units(&self) -> u64 {
         self.units
     }
 
     /// How many work-groups' worth of items the first `units` hold. A unit need not be one work-group.
-    pub(crate) fn groups_before(&self, units: u64) -> u64 {
+    pub fn groups_before(&self, units: u64) -> u64 {
         let groups = self.launch.groups.into_iter().fold(1, u64::saturating_mul);
         (u128::from(units) * u128::from(groups) / u128::from(self.units)) as u64
     }
@@ -62,7 +64,7 @@ impl PackedLaunch {
     /// # Safety
     /// The kernel and the arguments given to [`Self::new`] are alive, and `units` is a part of the launch's.
     #[inline]
-    pub(crate) unsafe fn run(&self, units: Range<u64>) -> io::Result<()> {
+    pub unsafe fn run(&self, units: Range<u64>) -> io::Result<()> {
         // SAFETY: `new` laid everything out by the kernel's manifest.
         unsafe { workspace::run(self.entry, &self.launch, &self.arguments, self.scratch_bytes, units) }
     }
@@ -71,7 +73,7 @@ impl PackedLaunch {
     ///
     /// # Safety
     /// As for [`Self::run`], and `counting` is this launch's.
-    pub(crate) unsafe fn run_counted(&self, counting: &Counting, units: Range<u64>) -> io::Result<u64> {
+    pub unsafe fn run_counted(&self, counting: &Counting, units: Range<u64>) -> io::Result<u64> {
         // SAFETY: the block is the launch's own, with only the counters exchanged for as many others.
         unsafe {
             let run = |block: &[u8]| workspace::run(self.entry, &self.launch, block, self.scratch_bytes, units);

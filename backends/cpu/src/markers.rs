@@ -12,7 +12,7 @@ const MOST_SLICES: u64 = 256;
 const GRANULE_ITEMS: u64 = 64;
 
 /// Where a launch keeps its counters, and how it is sliced.
-pub(crate) struct Counting {
+pub struct Counting {
     sites: usize,
     /// Of the counters' address in the argument block.
     offset: usize,
@@ -23,7 +23,7 @@ pub(crate) struct Counting {
 
 impl Counting {
     /// `None` for a kernel without counters.
-    pub(crate) fn new(facts: &KernelEntry, units: [u64; 3]) -> Option<Self> {
+    pub fn new(facts: &KernelEntry, units: [u64; 3]) -> Option<Self> {
         let sites = Some(facts.signature.marker_sites.len()).filter(|&sites| sites > 0)?;
         let row_units = units[facts.lane_dimension].max(1);
         let granule_units = facts.tile.map_or(1, |tile| GRANULE_ITEMS.div_ceil(tile[facts.lane_dimension]));
@@ -31,11 +31,11 @@ impl Counting {
         Some(Self { sites, offset: *facts.argument_offsets.last()? as usize, row_units, granule_units, granules })
     }
 
-    pub(crate) fn slices(&self) -> u64 {
+    pub fn slices(&self) -> u64 {
         self.granules.min(MOST_SLICES)
     }
 
-    pub(crate) fn units(&self, slice: u64) -> Range<u64> {
+    pub fn units(&self, slice: u64) -> Range<u64> {
         let start = |slice: u64| {
             let granule = (u128::from(slice) * u128::from(self.granules) / u128::from(self.slices())) as u64;
             let per_row = self.row_units.div_ceil(self.granule_units);
@@ -48,7 +48,7 @@ impl Counting {
     ///
     /// # Safety
     /// `arguments` is the launch's block, and the buffer of counters in it is alive.
-    pub(crate) unsafe fn count<E>(&self, arguments: &[u8], run: impl FnOnce(&[u8]) -> Result<(), E>) -> Result<u64, E> {
+    pub unsafe fn count<E>(&self, arguments: &[u8], run: impl FnOnce(&[u8]) -> Result<(), E>) -> Result<u64, E> {
         let (mut arguments, mut counts) = (arguments.to_vec(), vec![0u64; self.sites]);
         let mut address = counts.as_mut_ptr().expose_provenance().to_ne_bytes();
         arguments[self.offset..][..size_of::<usize>()].swap_with_slice(&mut address);

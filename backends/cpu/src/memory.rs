@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use kernmux_sdk::{BufferRange, Error, Result};
 
-use crate::CpuDevice;
-use crate::mapping::Mapping;
+use crate::device::CpuDevice;
+use crate::pages::Pages;
 
 /// Two cache lines, and OpenCL's largest type.
-pub(crate) const ALIGNMENT: usize = 128;
+pub const ALIGNMENT: usize = 128;
 
 /// Guards cost only address space, so they are wide enough to catch an index that is a row or a plane too far.
 const GUARD_BYTES: usize = 8 << 20;
@@ -28,7 +28,7 @@ static STAGGERED_BUFFERS: AtomicUsize = AtomicUsize::new(0);
 pub struct Buffer {
     start: NonNull<u8>,
     /// `None` for the application's own memory.
-    _pages: Option<Mapping>,
+    _pages: Option<Pages>,
     guarded: bool,
 }
 
@@ -38,7 +38,7 @@ unsafe impl Send for Buffer {}
 unsafe impl Sync for Buffer {}
 
 impl Buffer {
-    pub(crate) fn allocate(size: u64) -> Result<Self> {
+    pub fn allocate(size: u64) -> Result<Self> {
         let refusal =
             |cause: &dyn std::fmt::Display| Error::out_of_memory(format!("no room for {size} bytes: {cause}"));
         let len = isize::try_from(size).map_err(|cause| refusal(&cause))? as usize;
@@ -47,10 +47,10 @@ impl Buffer {
         let needed = len + stagger.unwrap_or(0);
         // A limit on address space may leave room for the buffer but not for its guards.
         let with_guards =
-            (GUARDED_BUFFERS.load(Relaxed) < MOST_GUARDED_BUFFERS).then(|| Mapping::new(needed, GUARD_BYTES).ok());
+            (GUARDED_BUFFERS.load(Relaxed) < MOST_GUARDED_BUFFERS).then(|| Pages::new(needed, GUARD_BYTES).ok());
         let (pages, guarded) = match with_guards.flatten() {
             Some(pages) => (pages, true),
-            None => (Mapping::new(needed, 0).map_err(|cause| refusal(&cause))?, false),
+            None => (Pages::new(needed, 0).map_err(|cause| refusal(&cause))?, false),
         };
         GUARDED_BUFFERS.fetch_add(guarded.into(), Relaxed);
         pages.advise_huge_pages(true);
@@ -59,11 +59,11 @@ impl Buffer {
         Ok(Self { start, _pages: Some(pages), guarded })
     }
 
-    pub(crate) fn adopt(start: NonNull<u8>) -> Self {
+    pub fn adopt(start: NonNull<u8>) -> Self {
         Self { start, _pages: None, guarded: false }
     }
 
-    pub(crate) fn start(&self) -> NonNull<u8> {
+    pub fn start(&self) -> NonNull<u8> {
         self.start
     }
 }
@@ -76,7 +76,7 @@ impl Drop for Buffer {
 
 /// An address that a recorded command uses from any thread. The command keeps what it points at alive.
 #[derive(Clone, Copy)]
-pub(crate) struct Address(NonNull<u8>);
+pub struct Address(NonNull<u8>);
 
 // SAFETY: it is only an address.
 unsafe impl Send for Address {}
@@ -84,12 +84,12 @@ unsafe impl Send for Address {}
 unsafe impl Sync for Address {}
 
 impl Address {
-    pub(crate) fn of(range: &BufferRange<CpuDevice>) -> Self {
+    pub fn of(range: &BufferRange<CpuDevice>) -> Self {
         // SAFETY: the host has checked that the range lies inside its buffer.
         Self(unsafe { range.buffer.start.add(range.offset as usize) })
     }
 
-    pub(crate) fn pointer(self) -> *mut u8 {
+    pub fn pointer(self) -> *mut u8 {
         self.0.as_ptr()
     }
 }
@@ -123,7 +123,7 @@ mod tests {
             assert!(start.addr().is_multiple_of(ALIGNMENT));
             // SAFETY: the buffer has `size` bytes.
             assert!(unsafe { std::slice::from_raw_parts(start, size) }.iter().all(|&byte| byte == 0));
-            let slack = if size < STAGGERED_FROM { ALIGNMENT } else { crate::mapping::page_size() };
+            let slack = if size < STAGGERED_FROM { ALIGNMENT } else { crate::pages::page_size() };
             assert!(!is_readable(start.wrapping_add(size + slack - 1)), "past {size} bytes");
             assert!(!is_readable(start.wrapping_sub(1 << 20)), "before {size} bytes");
         }

@@ -5,9 +5,12 @@ use std::sync::Mutex;
 
 use kernmux_sdk::abi::{Cost, Event, EventCount, Metric, UNMEASURED};
 use kernmux_sdk::json::ListOptions;
-use kernmux_sdk::{Profiler, Source, Span, monotonic_ns};
+use kernmux_sdk::{Error, Profiler, Result, Source, Span, monotonic_ns};
 
-use crate::{CpuDevice, cycles, lock};
+use crate::device::CpuDevice;
+use crate::{cycles, lock};
+
+const UNTIMED: Span = Span { start_ns: 1, end_ns: 0 };
 
 impl Profiler for CpuDevice {
     fn source(&self, metric: Metric) -> Source {
@@ -25,7 +28,7 @@ impl Profiler for CpuDevice {
 }
 
 /// The record of a timed list's last run. It allocates only when it is made.
-pub(crate) struct Timeline {
+pub struct Timeline {
     /// Taken before the first step and after each.
     readings: Vec<Reading>,
     blocks: Option<Blocks>,
@@ -38,47 +41,46 @@ struct Reading {
 }
 
 impl Timeline {
-    pub(crate) fn new(steps: usize, options: &ListOptions) -> Timeline {
-        let limit = options.event_limit as usize;
-        let blocks = (limit > 0).then(|| Blocks { limit, log: Mutex::new((Vec::with_capacity(limit), 0)) });
-        Timeline { readings: Vec::with_capacity(steps + 1), blocks }
+    pub fn new(steps: usize, options: &ListOptions) -> Result<Timeline> {
+        let blocks = (options.event_limit > 0).then(|| Blocks::new(options.event_limit as usize)).transpose()?;
+        Ok(Timeline { readings: Vec::with_capacity(steps + 1), blocks })
     }
 
-    pub(crate) fn begin(&mut self) {
+    pub fn begin(&mut self) {
         self.readings.clear();
         if let Some(blocks) = &self.blocks {
-            let (events, dropped) = &mut *lock(&blocks.log);
-            events.clear();
-            *dropped = 0;
+            let mut log = lock(&blocks.log);
+            log.events.clear();
+            log.dropped = 0;
         }
         self.end_step();
     }
 
-    pub(crate) fn end_step(&mut self) {
+    pub fn end_step(&mut self) {
         self.readings.push(Reading { cycles: cycles::read(), ns: monotonic_ns() });
     }
 
-    pub(crate) fn blocks(&self) -> Option<&Blocks> {
+    pub fn blocks(&self) -> Option<&Blocks> {
         self.blocks.as_ref()
     }
 
-    pub(crate) fn read_spans(&self, spans: &mut [Span]) {
-        spans.fill(Span { start_ns: 1, end_ns: 0 });
+    pub fn read_spans(&self, spans: &mut [Span]) {
+        spans.fill(UNTIMED);
         for (span, pair) in spans.iter_mut().zip(self.readings.windows(2)) {
             *span = Span { start_ns: pair[0].ns, end_ns: pair[1].ns };
         }
     }
 
-    pub(crate) fn read_costs(&self, costs: &mut [Cost]) {
+    pub fn read_costs(&self, costs: &mut [Cost]) {
         for (cost, pair) in costs.iter_mut().zip(self.readings.windows(2)) {
             let cycles = pair[1].cycles.zip(pair[0].cycles).and_then(|(end, start)| end.checked_sub(start));
             cost.cycles = cycles.unwrap_or(UNMEASURED);
         }
     }
 
-    pub(crate) fn read_events(&self, into: &mut [Event]) -> EventCount {
+    pub fn read_events(&self, into: &mut [Event]) -> EventCount {
         let Some(blocks) = &self.blocks else { return EventCount::default() };
-        let (events, dropped) = &*lock(&blocks.log);
+        let Log { events, dropped } = &*lock(&blocks.log);
         let written = events.len().min(into.len());
         into[..written].copy_from_slice(&events[..written]);
         EventCount { written: written as u64, dropped: dropped + (events.len() - written) as u64 }
@@ -86,13 +88,18 @@ impl Timeline {
 }
 
 /// The first blocks of a run, and how many more there were.
-pub(crate) struct Blocks {
+pub struct Blocks {
     limit: usize,
-    log: Mutex<(Vec<Event>, u64)>,
+    log: Mutex<Log>,
+}
+
+struct Log {
+    events: Vec<Event>,
+    dropped: u64,
 }
 
 /// The record that `thread` has just run `groups` of the step at `index`, since `start_ns`.
-pub(crate) fn block(index: usize, thread: usize, groups: Range<u64>, start_ns: u64) -> Event {
+pub fn block(index: usize, thread: usize, groups: Range<u64>, start_ns: u64) -> Event {
     Event {
         command: index as u32,
         worker: thread as u32,
@@ -104,8 +111,15 @@ pub(crate) fn block(index: usize, thread: usize, groups: Range<u64>, start_ns: u
 }
 
 impl Blocks {
-    pub(crate) fn add(&self, event: Event) {
-        let (events, dropped) = &mut *lock(&self.log);
+    fn new(limit: usize) -> Result<Blocks> {
+        let mut events = Vec::new();
+        let reserved = events.try_reserve_exact(limit);
+        reserved.map_err(|_| Error::out_of_memory(format!("no room for an `event_limit` of {limit}")))?;
+        Ok(Blocks { limit, log: Mutex::new(Log { events, dropped: 0 }) })
+    }
+
+    pub fn add(&self, event: Event) {
+        let Log { events, dropped } = &mut *lock(&self.log);
         if events.len() < self.limit {
             events.push(event);
         } else {
@@ -120,7 +134,7 @@ mod tests {
 
     #[test]
     fn events_beyond_the_limit_or_the_readers_room_are_counted() {
-        let mut timeline = Timeline::new(1, &ListOptions { event_limit: 3, ..ListOptions::default() });
+        let mut timeline = Timeline::new(1, &ListOptions { event_limit: 3, ..ListOptions::default() }).unwrap();
         for _ in 0..2 {
             timeline.begin();
             (0..5).for_each(|at| timeline.blocks().unwrap().add(block(0, 1, at * 4..at * 4 + 4, 0)));
@@ -130,5 +144,13 @@ mod tests {
         assert_eq!(timeline.read_events(&mut events), EventCount { written: 3, dropped: 2 });
         assert_eq!((events[2].worker, events[2].first_group, events[2].groups), (1, 8, 4));
         assert_eq!(timeline.read_events(&mut events[..1]), EventCount { written: 1, dropped: 4 });
+    }
+
+    #[test]
+    fn a_limit_beyond_memory_is_an_error() {
+        for event_limit in [1 << 56, u64::MAX] {
+            let error = Timeline::new(1, &ListOptions { event_limit, ..ListOptions::default() }).err().unwrap();
+            assert_eq!(error.status, kernmux_sdk::Status::OUT_OF_MEMORY);
+        }
     }
 }

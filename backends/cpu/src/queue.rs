@@ -8,23 +8,23 @@ use std::time::Duration;
 
 use kernmux_sdk::{Error, Result};
 
-use crate::commands::List;
+use crate::bell::{Bell, spin_until};
+use crate::commands::SharedList;
 use crate::lock;
 use crate::pool::Pool;
-use crate::pool::bell::{Bell, spin_until};
 
 /// Long enough to bridge the gap between one submission's end and the next.
 const IDLE_SPIN: Duration = Duration::from_micros(50);
 
 /// Its thread starts with the first submission.
-pub(crate) struct Queue {
+pub struct Queue {
     shared: Arc<Shared>,
     thread: Mutex<Option<JoinHandle<()>>>,
 }
 
 struct Shared {
     pool: Arc<Pool>,
-    lists: Mutex<VecDeque<Arc<List>>>,
+    lists: Mutex<VecDeque<Arc<SharedList>>>,
     /// Set with each push, so that the thread can poll without the lock.
     has_news: AtomicBool,
     closing: AtomicBool,
@@ -32,7 +32,7 @@ struct Shared {
 }
 
 impl Queue {
-    pub(crate) fn new(pool: Arc<Pool>) -> Self {
+    pub fn new(pool: Arc<Pool>) -> Self {
         let shared = Shared {
             pool,
             lists: Mutex::default(),
@@ -43,7 +43,7 @@ impl Queue {
         Self { shared: Arc::new(shared), thread: Mutex::default() }
     }
 
-    pub(crate) fn push(&self, list: Arc<List>) -> Result<()> {
+    pub fn push(&self, list: Arc<SharedList>) -> Result<()> {
         self.start()?;
         let mut lists = lock(&self.shared.lists);
         lists.push_back(list);
@@ -54,7 +54,7 @@ impl Queue {
     }
 
     /// Takes back a list that has not started, for a thread that would otherwise only wait for it.
-    pub(crate) fn withdraw(&self, list: &Arc<List>) -> bool {
+    pub fn withdraw(&self, list: &Arc<SharedList>) -> bool {
         let mut lists = lock(&self.shared.lists);
         lists.iter().position(|queued| Arc::ptr_eq(queued, list)).and_then(|index| lists.remove(index)).is_some()
     }
@@ -93,7 +93,7 @@ impl Shared {
         }
     }
 
-    fn next(&self) -> Option<Arc<List>> {
+    fn next(&self) -> Option<Arc<SharedList>> {
         let mut lists = lock(&self.lists);
         self.has_news.store(false, Relaxed);
         lists.pop_front()

@@ -7,14 +7,14 @@ const TILE_STEP: usize = 16;
 const LARGEST_TILE: usize = 1024;
 
 /// One product, with A of `m` x `k`, B of `k` x `n` and C of `m` x `n` elements.
-pub(crate) struct Sgemm {
+pub struct Sgemm {
     sizes: [usize; 3],
     tile: [usize; 2],
 }
 
 impl Sgemm {
     /// Halves the longer side of a tile until there is one for each of `threads`.
-    pub(crate) fn new([m, n, k]: [usize; 3], threads: usize) -> Self {
+    pub fn new([m, n, k]: [usize; 3], threads: usize) -> Self {
         let side = |length: usize, parts: usize| length.div_ceil(parts).next_multiple_of(TILE_STEP).max(TILE_STEP);
         let mut parts = [m, n].map(|length| length.div_ceil(LARGEST_TILE).max(1));
         while parts[0] * parts[1] < threads {
@@ -23,7 +23,7 @@ impl Sgemm {
         Self { sizes: [m, n, k], tile: [side(m, parts[0]), side(n, parts[1])] }
     }
 
-    pub(crate) fn tiles(&self) -> u64 {
+    pub fn tiles(&self) -> u64 {
         (self.sizes[0].div_ceil(self.tile[0]) * self.sizes[1].div_ceil(self.tile[1])) as u64
     }
 
@@ -32,7 +32,7 @@ impl Sgemm {
     /// # Safety
     /// - Each pointer is aligned and addresses a matrix of its size.
     /// - C overlaps neither A nor B, and nothing else touches these tiles meanwhile.
-    pub(crate) unsafe fn run(&self, tiles: Range<u64>, a: *const f32, b: *const f32, c: *mut f32) {
+    pub unsafe fn run(&self, tiles: Range<u64>, a: *const f32, b: *const f32, c: *mut f32) {
         let [m, n, k] = self.sizes;
         let tiles_per_row = n.div_ceil(self.tile[1]);
         for tile in tiles.start as usize..tiles.end as usize {

@@ -6,19 +6,20 @@ use std::sync::OnceLock;
 use kernmux_sdk::abi::Event;
 use kernmux_sdk::{Argument, Command, Error, Launch, Result, monotonic_ns};
 
-use crate::CpuDevice;
-use crate::executable::Code;
-use crate::launch::PackedLaunch;
+use crate::device::CpuDevice;
+use crate::executable::Kernel;
+use crate::launch::PreparedLaunch;
 use crate::markers::Counting;
 use crate::memory::Address;
-use crate::pool::{Cost, Pool};
+use crate::pool::{Estimate, Pool};
 use crate::profiler::{Blocks, block};
 use crate::sgemm::Sgemm;
 use crate::transfer::Transfer;
 
-pub(crate) enum Action {
+/// What a step does. It points into its command.
+pub enum Action {
     Nothing,
-    Launch(PackedLaunch),
+    Launch(PreparedLaunch),
     Transfer(Transfer),
     Sgemm(Sgemm, [Address; 3]),
 }
@@ -41,9 +42,9 @@ impl Action {
     }
 
     fn of_launch(launch: &Launch<CpuDevice>, arguments: &[Argument<CpuDevice>], threads: usize) -> Result<Self> {
-        match &launch.kernel.0 {
-            Code::Compiled(kernel) => PackedLaunch::new(kernel, &launch.range, arguments).map(Self::Launch),
-            Code::Builtin(builtin) => builtin.prepare(arguments, threads),
+        match &*launch.kernel {
+            Kernel::Compiled(kernel) => PreparedLaunch::new(kernel, &launch.range, arguments).map(Self::Launch),
+            Kernel::Builtin(builtin) => builtin.prepare(arguments, threads),
         }
     }
 
@@ -83,35 +84,36 @@ impl Action {
     }
 }
 
-pub(crate) struct Step {
+/// A command that is ready to run.
+pub struct Step {
     action: Action,
     units: u64,
-    cost: Cost,
+    estimate: Estimate,
     /// Owns what the action points at.
     command: Command<CpuDevice>,
 }
 
 impl Step {
-    pub(crate) fn new(command: Command<CpuDevice>, pool: &Pool) -> Result<Self> {
+    pub fn new(command: Command<CpuDevice>, pool: &Pool) -> Result<Self> {
         let action = Action::of_command(&command, pool.threads())?;
-        Ok(Self { units: action.units(), action, cost: Cost::default(), command })
+        Ok(Self { units: action.units(), action, estimate: Estimate::default(), command })
     }
 
     /// Leaves the step as it was if the arguments are refused.
-    pub(crate) fn update_arguments(&mut self, arguments: Vec<Argument<CpuDevice>>, pool: &Pool) -> Result<()> {
+    pub fn update_arguments(&mut self, arguments: Vec<Argument<CpuDevice>>, pool: &Pool) -> Result<()> {
         let Command::Launch(launch) = &mut self.command else {
             return Err(Error::invalid_value("only a launch has arguments"));
         };
         self.action = Action::of_launch(launch, &arguments, pool.threads())?;
         self.units = self.action.units();
         launch.arguments = arguments;
-        self.cost.doubt();
+        self.estimate.doubt();
         Ok(())
     }
 
     /// Returns whether workers took part. With `log`, notes each thread's blocks there under that step number.
     #[inline]
-    pub(crate) fn run(&self, pool: &Pool, log: Option<(&Blocks, usize)>) -> Result<bool> {
+    pub fn run(&self, pool: &Pool, log: Option<(&Blocks, usize)>) -> Result<bool> {
         if let Command::Launch(launch) = &self.command {
             launch.progress.report();
         }
@@ -121,7 +123,7 @@ impl Step {
             return self.run_in_slices(pool, log, launch, counting);
         }
         let failure = OnceLock::new();
-        let shared = pool.run(self.units, &self.cost, &|thread, units: Range<u64>| {
+        let shared = pool.run(self.units, &self.estimate, &|thread, units: Range<u64>| {
             let start_ns = if log.is_some() { monotonic_ns() } else { 0 };
             // SAFETY: the step owns its command, and the pool hands out each unit once.
             if let Err(cause) = unsafe { self.action.run(units.clone()) } {
@@ -139,11 +141,11 @@ impl Step {
         &self,
         pool: &Pool,
         (blocks, index): (&Blocks, usize),
-        launch: &PackedLaunch,
+        launch: &PreparedLaunch,
         counting: &Counting,
     ) -> Result<bool> {
         let done: Vec<OnceLock<std::io::Result<Event>>> = (0..counting.slices()).map(|_| OnceLock::new()).collect();
-        let shared = pool.run(counting.slices(), &self.cost, &|thread, slices: Range<u64>| {
+        let shared = pool.run(counting.slices(), &self.estimate, &|thread, slices: Range<u64>| {
             for slice in slices {
                 let (units, start_ns) = (counting.units(slice), monotonic_ns());
                 // SAFETY: the step owns its command, and the pool hands out each slice once.

@@ -6,6 +6,8 @@ use crate::memory::Address;
 
 /// Small enough to share out, and large enough for `memcpy` to reach its speed.
 const PIECE_BYTES: usize = 32 << 10;
+/// A fill's piece is a copy of the repeated pattern. It is kept for as long as the list, and should stay in L1.
+const FILL_PIECE_BYTES: usize = 4 << 10;
 
 enum Source {
     Memory(Address),
@@ -13,7 +15,7 @@ enum Source {
     Pattern(Vec<u8>),
 }
 
-pub(crate) struct Transfer {
+pub struct Transfer {
     source: Source,
     destination: Address,
     size: usize,
@@ -21,24 +23,23 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
-    pub(crate) fn copy(source: Address, destination: Address, size: u64) -> Self {
+    pub fn copy(source: Address, destination: Address, size: u64) -> Self {
         Self { source: Source::Memory(source), destination, size: size as usize, piece: PIECE_BYTES }
     }
 
-    pub(crate) fn fill(pattern: &[u8], destination: Address, size: u64) -> Self {
+    pub fn fill(pattern: &[u8], destination: Address, size: u64) -> Self {
         let size = size as usize;
-        // The pattern is kept for as long as the list, and should stay in L1.
-        let repeated = pattern.repeat(size.min(PIECE_BYTES / 8).div_ceil(pattern.len()));
+        let repeated = pattern.repeat(size.min(FILL_PIECE_BYTES).div_ceil(pattern.len()));
         Self { piece: repeated.len(), source: Source::Pattern(repeated), destination, size }
     }
 
-    pub(crate) fn pieces(&self) -> u64 {
+    pub fn pieces(&self) -> u64 {
         self.size.div_ceil(self.piece) as u64
     }
 
     /// # Safety
     /// Both sides are alive and do not overlap, and `pieces` is a part of the transfer's.
-    pub(crate) unsafe fn run(&self, pieces: Range<u64>) {
+    pub unsafe fn run(&self, pieces: Range<u64>) {
         let bytes = pieces.start as usize * self.piece..self.size.min(pieces.end as usize * self.piece);
         let destination = |offset| self.destination.pointer().wrapping_add(offset);
         match &self.source {

@@ -11,7 +11,7 @@ use std::ops::Range;
 use kernmux_codegen_client::cpu_binary::{Entry, Launch, SCRATCH_SLACK};
 
 use crate::float_mode::DefaultFloatMode;
-use crate::mapping::Mapping;
+use crate::pages::Pages;
 
 /// The second is for systems that refuse to overcommit.
 const STACK_BYTES: [usize; 2] = [512 << 20, 8 << 20];
@@ -19,8 +19,8 @@ const GUARD_BYTES: usize = 8 << 20;
 const SLACK: usize = SCRATCH_SLACK as usize;
 
 struct Workspace {
-    stack: Mapping,
-    scratch: Mapping,
+    stack: Pages,
+    scratch: Pages,
 }
 
 thread_local! {
@@ -30,9 +30,9 @@ thread_local! {
 impl Workspace {
     #[cold]
     fn new(scratch_bytes: usize) -> io::Result<Self> {
-        let stack = Mapping::new(STACK_BYTES[0], GUARD_BYTES).or_else(|_| Mapping::new(STACK_BYTES[1], GUARD_BYTES))?;
+        let stack = Pages::new(STACK_BYTES[0], GUARD_BYTES).or_else(|_| Pages::new(STACK_BYTES[1], GUARD_BYTES))?;
         stack.advise_huge_pages(false);
-        let scratch = Mapping::new(scratch_bytes + 2 * SLACK, GUARD_BYTES)?;
+        let scratch = Pages::new(scratch_bytes + 2 * SLACK, GUARD_BYTES)?;
         scratch.advise_huge_pages(true);
         Ok(Self { stack, scratch })
     }
@@ -43,7 +43,7 @@ impl Workspace {
 /// # Safety
 /// `launch`, `arguments`, `scratch_bytes` and `units` are as [`Entry`] and the kernel's manifest demand.
 #[inline]
-pub(crate) unsafe fn run(
+pub unsafe fn run(
     entry: Entry,
     launch: &Launch,
     arguments: &[u8],

@@ -4,8 +4,7 @@
 //! the others' ends once it runs dry. A launch ends when its blocks are done, not when every worker has reported, so
 //! a worker that is asleep or has lost its core delays nobody.
 
-pub(crate) mod bell;
-mod cost;
+mod estimate;
 mod share;
 #[cfg(test)]
 mod tests;
@@ -17,9 +16,10 @@ use std::sync::{Arc, Mutex, TryLockError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use bell::{Bell, spin_until};
-pub(crate) use cost::Cost;
+pub use estimate::Estimate;
 use share::Share;
+
+use crate::bell::{Bell, spin_until};
 
 /// How long a thread with nothing to do stays awake.
 const IDLE_SPIN: Duration = Duration::from_micros(200);
@@ -27,11 +27,13 @@ const IDLE_SPIN: Duration = Duration::from_micros(200);
 const CHAIN_SPIN: Duration = Duration::from_millis(3);
 /// A claim takes at most this fraction of what a share has left, so that threads finish together.
 const CLAIM_DIVISOR: u32 = 4;
+/// While the workers serve another caller, a launch asks for them again this often for each thread that it wants.
+const RETRIES_PER_THREAD: u64 = 16;
 /// Each woken worker wakes this many more, which spreads the system calls.
 const WAKE_FAN_OUT: usize = 2;
 
 /// Runs a range of units. The first argument numbers the thread, from 0 for the caller. It must not panic.
-pub(crate) type Work<'a> = dyn Fn(usize, Range<u64>) + Sync + 'a;
+pub type Work<'a> = dyn Fn(usize, Range<u64>) + Sync + 'a;
 
 /// One launch, on its caller's stack. Units are grouped into blocks so that a range of them fits in one word.
 struct Job<'a> {
@@ -49,29 +51,32 @@ impl Job<'_> {
     }
 }
 
+/// One thread's place in the pool.
 struct Seat {
     share: Share,
     bell: Bell,
 }
 
+/// What the workers see of the pool.
 struct Shared {
     /// Seat 0 is the caller's.
     seats: Box<[Seat]>,
     /// Valid for a thread that has claimed a block and not yet reported it finished.
     job: AtomicPtr<Job<'static>>,
-    /// The current job's [`Cost::claim_limits`], kept here because they are needed before a claim.
+    /// The current job's [`Estimate::claim_limits`], kept here because they are needed before a claim.
     claim_limits: [AtomicU32; 2],
     /// How many chains expect to launch again.
     open_chains: Padded,
     closing: AtomicBool,
 }
 
+/// A counter alone on its cache lines.
 #[derive(Default)]
 #[repr(align(128))]
 struct Padded(AtomicU64);
 
 /// A set of workers, each started when a launch first needs it.
-pub(crate) struct Pool {
+pub struct Pool {
     shared: Arc<Shared>,
     /// Locked by the one caller whose launch the workers serve.
     workers: Mutex<Vec<JoinHandle<()>>>,
@@ -80,7 +85,7 @@ pub(crate) struct Pool {
 }
 
 /// Keeps idle workers awake for longer while it lives.
-pub(crate) struct Chain<'a>(&'a Shared);
+pub struct Chain<'a>(&'a Shared);
 
 impl Drop for Chain<'_> {
     fn drop(&mut self) {
@@ -90,7 +95,7 @@ impl Drop for Chain<'_> {
 
 impl Pool {
     /// A pool that runs a launch on up to `threads` threads, the caller included.
-    pub(crate) fn new(threads: usize) -> Self {
+    pub fn new(threads: usize) -> Self {
         let shared = Shared {
             seats: (0..threads.max(1)).map(|_| Seat { share: Share::default(), bell: Bell::default() }).collect(),
             job: AtomicPtr::default(),
@@ -101,35 +106,35 @@ impl Pool {
         Self { shared: Arc::new(shared), workers: Mutex::default(), last_spared: Mutex::default() }
     }
 
-    pub(crate) fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         self.shared.seats.len()
     }
 
     /// Announces that launches will follow one another.
-    pub(crate) fn chain(&self) -> Chain<'_> {
+    pub fn chain(&self) -> Chain<'_> {
         self.shared.open_chains.0.fetch_add(1, Relaxed);
         Chain(&self.shared)
     }
 
     /// Runs every unit below `units` once, and returns when all are done, with whether workers took part.
     #[inline]
-    pub(crate) fn run(&self, units: u64, cost: &Cost, work: &(impl Fn(usize, Range<u64>) + Sync)) -> bool {
+    pub fn run(&self, units: u64, estimate: &Estimate, work: &(impl Fn(usize, Range<u64>) + Sync)) -> bool {
         match units {
             0 => {}
             1 => work(0, 0..1),
-            _ if cost.take_untimed_turn() => work(0, 0..units),
-            _ => return self.run_timed(units, cost, work),
+            _ if estimate.take_untimed_turn() => work(0, 0..units),
+            _ => return self.run_timed(units, estimate, work),
         }
         false
     }
 
-    fn run_timed(&self, units: u64, cost: &Cost, work: &Work) -> bool {
-        let threads = cost.threads().min(units).min(self.threads() as u64) as usize;
-        let threads = if threads > 1 && self.spares_sleepers(cost) { 1 } else { threads };
-        let slice = if threads > 1 { units.div_ceil(16 * threads as u64) } else { units };
+    fn run_timed(&self, units: u64, estimate: &Estimate, work: &Work) -> bool {
+        let threads = estimate.threads().min(units).min(self.threads() as u64) as usize;
+        let threads = if threads > 1 && self.spares_sleepers(estimate) { 1 } else { threads };
+        let slice = if threads > 1 { units.div_ceil(RETRIES_PER_THREAD * threads as u64) } else { units };
         let (mut done, mut began) = (0, None);
         while done < units {
-            if threads > 1 && self.try_share(done..units, threads, cost, work) {
+            if threads > 1 && self.try_share(done..units, threads, estimate, work) {
                 return true;
             }
             // Either the launch is cheap, or the workers serve another caller and may be free after a slice.
@@ -139,14 +144,14 @@ impl Pool {
             done = end;
         }
         if let Some(began) = began {
-            cost.record(began.elapsed(), units, units);
+            estimate.record(began.elapsed(), units, units);
         }
         false
     }
 
     /// A short launch wakes sleeping workers only if it follows another so closely that they would stay awake.
-    fn spares_sleepers(&self, cost: &Cost) -> bool {
-        if cost.is_worth_a_wake_up() || !self.shared.seats[1].bell.has_sleepers() {
+    fn spares_sleepers(&self, estimate: &Estimate) -> bool {
+        if estimate.is_worth_a_wake_up() || !self.shared.seats[1].bell.has_sleepers() {
             return false;
         }
         let previous = crate::lock(&self.last_spared).replace(Instant::now());
@@ -154,7 +159,7 @@ impl Pool {
     }
 
     /// Runs `units` on `threads` threads, unless the workers are taken.
-    fn try_share(&self, units: Range<u64>, threads: usize, cost: &Cost, work: &Work) -> bool {
+    fn try_share(&self, units: Range<u64>, threads: usize, estimate: &Estimate, work: &Work) -> bool {
         let mut workers = match self.workers.try_lock() {
             Ok(workers) => workers,
             Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
@@ -172,8 +177,8 @@ impl Pool {
             threads: threads.min(workers.len() + 1),
             unfinished_blocks: AtomicU32::new(blocks),
         };
-        let (time, own_blocks) = self.shared.lead(&job, blocks, cost.claim_limits(blocks));
-        cost.record(time, u64::from(own_blocks).saturating_mul(units_per_block), units.end);
+        let (time, own_blocks) = self.shared.lead(&job, blocks, estimate.claim_limits(blocks));
+        estimate.record(time, u64::from(own_blocks).saturating_mul(units_per_block), units.end);
         true
     }
 
@@ -229,6 +234,7 @@ impl Shared {
         (time, own_blocks)
     }
 
+    /// The threads form a tree, in which each wakes its children.
     fn wake_followers(&self, thread: usize, threads: usize, wake: fn(&Bell)) {
         self.seats[..threads].iter().skip(thread * WAKE_FAN_OUT + 1).take(WAKE_FAN_OUT).for_each(|s| wake(&s.bell));
     }

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use kernmux_codegen_client::cpu_binary::{FORMAT_VERSION, KernelEntry, Manifest};
 use kernmux_codegen_client::cpu_machine;
-use kernmux_cpu::{CpuBackend, CpuDevice};
 use kernmux_sdk::json::{ExecutableOptions, LaunchOptions, ListOptions};
 use kernmux_sdk::{
     Argument, Backend, BufferRange, BufferRequest, Command, Commands, Device, Launch, MemoryKind, NdRange, Progress,
     Span, Status,
 };
+
+use crate::device::{CpuBackend, CpuDevice};
 
 type Kernel = Arc<<CpuDevice as Device>::Kernel>;
 

@@ -9,7 +9,7 @@ const SELFISH_SPIN: Duration = Duration::from_micros(20);
 const POLLS_PER_CLOCK_READING: u32 = 32;
 
 /// Polls `ready` until it holds, or until `patient` refuses the time spent so far. Returns whether it held.
-pub(crate) fn spin_until(ready: impl Fn() -> bool, patient: impl Fn(Duration) -> bool) -> bool {
+pub fn spin_until(ready: impl Fn() -> bool, patient: impl Fn(Duration) -> bool) -> bool {
     let mut began = None;
     loop {
         for _ in 0..POLLS_PER_CLOCK_READING {
@@ -31,7 +31,7 @@ pub(crate) fn spin_until(ready: impl Fn() -> bool, patient: impl Fn(Duration) ->
 /// Where threads sleep. Ringing costs no system call while nobody does.
 #[derive(Default)]
 #[repr(align(128))]
-pub(crate) struct Bell {
+pub struct Bell {
     has_sleepers: AtomicBool,
     lock: Mutex<()>,
     rung: Condvar,
@@ -39,7 +39,7 @@ pub(crate) struct Bell {
 
 impl Bell {
     /// Sleeps until the next ring or the timeout, unless `ready` holds already. May return early.
-    pub(crate) fn sleep_unless(&self, ready: impl Fn() -> bool, timeout: Option<Duration>) {
+    pub fn sleep_unless(&self, ready: impl Fn() -> bool, timeout: Option<Duration>) {
         let guard = crate::lock(&self.lock);
         self.has_sleepers.store(true, Ordering::Relaxed);
         // Pairs with the fence in `ring`: either the ringer sees the flag, or `ready` sees the ringer's news.
@@ -53,18 +53,18 @@ impl Bell {
         }
     }
 
-    pub(crate) fn has_sleepers(&self) -> bool {
+    pub fn has_sleepers(&self) -> bool {
         self.has_sleepers.load(Ordering::Relaxed)
     }
 
     /// Wakes every sleeper. Call it after making their condition true.
-    pub(crate) fn ring(&self) {
+    pub fn ring(&self) {
         fence(Ordering::SeqCst);
         self.nudge();
     }
 
     /// Like [`Self::ring`] but cheaper, and may miss a thread that is just falling asleep.
-    pub(crate) fn nudge(&self) {
+    pub fn nudge(&self) {
         if self.has_sleepers() {
             let guard = crate::lock(&self.lock);
             self.has_sleepers.store(false, Ordering::Relaxed);

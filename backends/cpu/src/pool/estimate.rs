@@ -12,18 +12,20 @@ const ALWAYS_TIMED_NANOS: u64 = 1_000;
 const UNTIMED_LAUNCHES: u32 = 31;
 /// The work in one claim. Less makes claiming a visible cost; more cannot be shared if it proves uneven.
 const CLAIM_NANOS: [u64; 2] = [1_000, 32_000];
+/// The same for a launch never measured: at most this fraction of it.
+const UNMEASURED_CLAIM_DIVISOR: u32 = 256;
 
 /// The running estimate for one recorded launch. Atomic only so that command lists can be shared.
 #[derive(Default)]
-pub(crate) struct Cost {
+pub struct Estimate {
     /// For the whole launch on one thread; 0 before the first measurement.
     nanos: AtomicU64,
     untimed_left: AtomicU32,
 }
 
-impl Cost {
+impl Estimate {
     /// Has the next run timed, for a launch whose arguments changed.
-    pub(crate) fn doubt(&self) {
+    pub fn doubt(&self) {
         self.untimed_left.store(0, Relaxed);
     }
 
@@ -51,7 +53,7 @@ impl Cost {
     /// The fewest and the most of a launch's `blocks` to claim at once.
     pub(super) fn claim_limits(&self, blocks: u32) -> [u32; 2] {
         match self.nanos.load(Relaxed) {
-            0 => [1, (blocks / 256).max(1)],
+            0 => [1, (blocks / UNMEASURED_CLAIM_DIVISOR).max(1)],
             nanos => CLAIM_NANOS.map(|claim| (u64::from(blocks) * claim / nanos).clamp(1, blocks.into()) as u32),
         }
     }
@@ -78,21 +80,21 @@ mod tests {
 
     #[test]
     fn threads_follow_the_measured_cost() {
-        let cost = Cost::default();
-        assert_eq!(cost.threads(), u64::MAX);
-        cost.record(Duration::from_micros(15), 1, 4);
-        assert_eq!(cost.threads(), 30);
-        (0..4).for_each(|_| cost.record(Duration::from_nanos(50), 4, 4));
-        assert_eq!(cost.threads(), 1);
+        let estimate = Estimate::default();
+        assert_eq!(estimate.threads(), u64::MAX);
+        estimate.record(Duration::from_micros(15), 1, 4);
+        assert_eq!(estimate.threads(), 30);
+        (0..4).for_each(|_| estimate.record(Duration::from_nanos(50), 4, 4));
+        assert_eq!(estimate.threads(), 1);
     }
 
     #[test]
     fn a_cheap_launch_is_timed_again_soon() {
-        let cost = Cost::default();
-        cost.record(Duration::from_nanos(50), 4, 4);
-        assert_eq!((0..100).take_while(|_| cost.take_untimed_turn()).count(), UNTIMED_LAUNCHES as usize);
-        cost.record(Duration::from_nanos(50), 4, 4);
-        cost.doubt();
-        assert!(!cost.take_untimed_turn());
+        let estimate = Estimate::default();
+        estimate.record(Duration::from_nanos(50), 4, 4);
+        assert_eq!((0..100).take_while(|_| estimate.take_untimed_turn()).count(), UNTIMED_LAUNCHES as usize);
+        estimate.record(Duration::from_nanos(50), 4, 4);
+        estimate.doubt();
+        assert!(!estimate.take_untimed_turn());
     }
 }

@@ -7,27 +7,27 @@ use std::ptr::{self, NonNull};
 /// The size of a transparent huge page with 4 KiB base pages.
 const HUGE_PAGE: usize = 2 << 20;
 
-pub(crate) fn page_size() -> usize {
+pub fn page_size() -> usize {
     // SAFETY: `sysconf` has no preconditions.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 /// An owned range of readable and writable pages. They take up memory only once touched.
-pub(crate) struct Mapping {
+pub struct Pages {
     reserved: NonNull<u8>,
     reserved_len: usize,
     /// Offsets into the reservation.
     usable: Range<usize>,
 }
 
-// SAFETY: the mapping owns its pages and hands out only raw pointers to them.
-unsafe impl Send for Mapping {}
+// SAFETY: it owns its pages, and hands out only raw pointers to them.
+unsafe impl Send for Pages {}
 // SAFETY: as above.
-unsafe impl Sync for Mapping {}
+unsafe impl Sync for Pages {}
 
-impl Mapping {
+impl Pages {
     /// Maps at least `len` bytes with `guard` bytes, a multiple of the page size, that fault on either side.
-    pub(crate) fn new(len: usize, guard: usize) -> io::Result<Self> {
+    pub fn new(len: usize, guard: usize) -> io::Result<Self> {
         let alignment = if len >= HUGE_PAGE { HUGE_PAGE } else { page_size() };
         let len = len.max(1).checked_next_multiple_of(page_size()).ok_or(io::ErrorKind::OutOfMemory)?;
         let reserved_len = len.checked_add(2 * guard + alignment - page_size()).ok_or(io::ErrorKind::OutOfMemory)?;
@@ -37,17 +37,17 @@ impl Mapping {
         let reserved = NonNull::new(address.cast::<u8>()).filter(|_| address != libc::MAP_FAILED);
         let reserved = reserved.ok_or_else(io::Error::last_os_error)?;
         let start = (reserved.addr().get() + guard).next_multiple_of(alignment) - reserved.addr().get();
-        let mapping = Self { reserved, reserved_len, usable: start..start + len };
+        let pages = Self { reserved, reserved_len, usable: start..start + len };
         // SAFETY: the range lies inside the reservation made above.
-        if unsafe { libc::mprotect(mapping.start().cast(), len, libc::PROT_READ | libc::PROT_WRITE) } != 0 {
+        if unsafe { libc::mprotect(pages.start().cast(), len, libc::PROT_READ | libc::PROT_WRITE) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        Ok(mapping)
+        Ok(pages)
     }
 
     /// Asks for huge pages, which spare a streaming kernel most of its TLB misses, or for small ones, which keep a
     /// sparsely used mapping small. The system may decline.
-    pub(crate) fn advise_huge_pages(&self, wanted: bool) {
+    pub fn advise_huge_pages(&self, wanted: bool) {
         if self.len() >= HUGE_PAGE {
             let advice = if wanted { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
             // SAFETY: the range is ours, and this advice does not change its contents.
@@ -56,16 +56,16 @@ impl Mapping {
     }
 
     /// The first usable byte, aligned to a page.
-    pub(crate) fn start(&self) -> *mut u8 {
+    pub fn start(&self) -> *mut u8 {
         self.reserved.as_ptr().wrapping_add(self.usable.start)
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.usable.len()
     }
 }
 
-impl Drop for Mapping {
+impl Drop for Pages {
     fn drop(&mut self) {
         // SAFETY: the reservation is ours, and its owner keeps no pointer into it.
         unsafe { libc::munmap(self.reserved.as_ptr().cast(), self.reserved_len) };
