@@ -1,5 +1,7 @@
 //! What can be told about NVIDIA's binaries without the driver.
 
+use std::ops::Range;
+
 use kernmux_sdk::{Error, Result};
 use object::elf::{EM_CUDA, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
@@ -7,24 +9,26 @@ use object::{LittleEndian, ReadRef};
 
 const FAT_MAGIC: [u8; 4] = 0xba55_ed50_u32.to_le_bytes();
 const FAT_HEADER_BYTES: u64 = 16;
+/// Where the header states the size of what follows it.
+const FAT_SIZE_FIELD: Range<usize> = 8..16;
 
 fn cubin_header(binary: &[u8]) -> Option<&FileHeader64<LittleEndian>> {
     FileHeader64::parse(binary).ok().filter(|header| header.e_machine(LittleEndian) == EM_CUDA)
 }
 
 /// Whether it is a cubin, or a fat binary of several.
-pub(crate) fn is_machine_code(binary: &[u8]) -> bool {
+pub fn is_machine_code(binary: &[u8]) -> bool {
     cubin_header(binary).is_some() || binary.starts_with(&FAT_MAGIC)
 }
 
 /// The image to hand the driver, which takes no length: it reads text up to a NUL, and believes a binary's headers.
-pub(crate) fn loadable(binary: &[u8]) -> Result<Vec<u8>> {
+pub fn loadable(binary: &[u8]) -> Result<Vec<u8>> {
     let whole = if let Some(header) = cubin_header(binary) {
         let sections = header.section_headers(LittleEndian, binary);
         header.program_headers(LittleEndian, binary).is_ok()
             && sections.is_ok_and(|all| all.iter().all(|section| is_present(section, binary)))
     } else if binary.starts_with(&FAT_MAGIC) {
-        let stated = binary.get(8..16).and_then(|bytes| bytes.try_into().ok()).map(u64::from_le_bytes);
+        let stated = binary.get(FAT_SIZE_FIELD).and_then(|bytes| bytes.try_into().ok()).map(u64::from_le_bytes);
         stated.is_some_and(|size| binary.read_bytes_at(FAT_HEADER_BYTES, size).is_ok())
     } else if binary.windows(b".version".len()).any(|word| word == b".version") && !binary.starts_with(b"\x7fELF") {
         true
@@ -43,7 +47,7 @@ fn is_present(section: &object::elf::SectionHeader64<LittleEndian>, binary: &[u8
 }
 
 /// What to call each of a module's kernels: its C++ name where that is unambiguous, and otherwise its symbol.
-pub(crate) fn source_names(symbols: &[String]) -> Vec<String> {
+pub fn source_names(symbols: &[String]) -> Vec<String> {
     let plain: Vec<_> = symbols.iter().map(|symbol| unmangled(symbol).unwrap_or(symbol)).collect();
     let is_unique = |name: &str| plain.iter().filter(|other| **other == name).count() == 1;
     plain

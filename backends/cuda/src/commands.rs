@@ -9,20 +9,22 @@ use std::time::{Duration, Instant};
 use kernmux_sdk::json::ListOptions;
 use kernmux_sdk::{Argument, Command, Commands, Error, Result, Span};
 
-use crate::context::Stream;
+use crate::device::CudaDevice;
 use crate::driver::{Driver, call};
 use crate::error::about;
 use crate::graph::Graph;
+use crate::launch;
 use crate::memory::Buffer;
 use crate::mirror::Mirror;
-use crate::operation::Operation;
 use crate::profiler::Stopwatch;
-use crate::{CudaDevice, launch};
+use crate::step::Step;
+use crate::stream::Stream;
 
 /// A wait with a time limit polls. After this long it sleeps in between, for a small part of the time so far.
 const BUSY_POLLING: Duration = Duration::from_millis(2);
 const SLEEP_DIVISOR: u32 = 200;
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
+/// How many launches a message about a fault in a graph names.
 const MOST_SUSPECTS: usize = 8;
 
 /// A prepared command list.
@@ -30,31 +32,31 @@ pub struct CommandList {
     /// Absent where the list is sent step by step each time.
     graph: Option<Graph>,
     stream: Stream,
-    operations: Vec<Operation>,
-    /// The operations of each command.
+    steps: Vec<Step>,
+    /// The steps of each command.
     extents: Vec<Range<usize>>,
     mirror: Mirror,
     stopwatch: Option<Stopwatch>,
     /// Holds the index of the command in progress, until a list of several has run once.
     tracker: Option<Buffer>,
     poll: bool,
-    /// Own what the operations refer to.
+    /// Own what the steps refer to.
     commands: Vec<Command<CudaDevice>>,
 }
 
 impl CommandList {
-    pub(crate) fn new(device: &CudaDevice, commands: Vec<Command<CudaDevice>>, options: &ListOptions) -> Result<Self> {
+    pub fn new(device: &CudaDevice, commands: Vec<Command<CudaDevice>>, options: &ListOptions) -> Result<Self> {
         let context = &device.context;
         let mirror = Mirror::new(context, &commands)?;
         let stopwatch = options.timed.then(|| Stopwatch::new(context, commands.len())).transpose()?;
         let mark = |boundary| stopwatch.as_ref().map(|stopwatch| stopwatch.mark(boundary));
-        let mut operations = Vec::from_iter(mark(0));
+        let mut steps = Vec::from_iter(mark(0));
         let mut extents = Vec::with_capacity(commands.len());
         for (index, command) in commands.iter().enumerate() {
-            let start = if index == 0 { 0 } else { operations.len() };
-            operations.extend(Operation::of_command(command, &mirror).map_err(|error| about(&label(command), error))?);
-            operations.extend(mark(index + 1));
-            extents.push(start..operations.len());
+            let start = if index == 0 { 0 } else { steps.len() };
+            steps.extend(Step::of_command(command, &mirror).map_err(|error| about(&label(command), error))?);
+            steps.extend(mark(index + 1));
+            extents.push(start..steps.len());
         }
         let stream = Stream::new(context)?;
         let batched = match options.batch_threshold {
@@ -63,26 +65,27 @@ impl CommandList {
             None => true,
         };
         // SAFETY: the list owns the commands, the mirror and the events, and is never dropped in flight.
-        let graph = batched.then(|| unsafe { Graph::new(context, &operations, &stream) }).transpose()?;
+        let graph = batched.then(|| unsafe { Graph::new(context, &steps, &stream) }).transpose()?;
         let tracker = (commands.len() > 1).then(|| device.trackers.take(context)).transpose()?;
-        Ok(Self { graph, stream, operations, extents, mirror, stopwatch, tracker, poll: options.poll, commands })
+        Ok(Self { graph, stream, steps, extents, mirror, stopwatch, tracker, poll: options.poll, commands })
+    }
+
+    fn enqueue_command(&self, cu: &Driver, index: usize) -> Result<()> {
+        // SAFETY: the list owns the tracker and all that the steps use, and is never dropped in flight.
+        unsafe {
+            if let Some(tracker) = &self.tracker {
+                call!(cu, cuStreamWriteValue32_v2(self.stream.handle(), tracker.address(), index as u32, 0))?;
+            }
+            self.steps[self.extents[index].clone()].iter().try_for_each(|step| step.enqueue(cu, &self.stream))
+        }
     }
 
     fn enqueue_each(&self, cu: &Driver) -> Result<()> {
-        for (index, extent) in self.extents.iter().enumerate() {
-            // SAFETY: the list owns the tracker and all that the operations use, and is never dropped in flight.
-            let outcome = unsafe {
-                if let Some(tracker) = &self.tracker {
-                    call!(cu, cuStreamWriteValue32_v2(self.stream.handle(), tracker.address(), index as u32, 0))
-                } else {
-                    Ok(())
-                }
-                .and_then(|()| self.operations[extent.clone()].iter().try_for_each(|it| it.enqueue(cu, &self.stream)))
-            };
-            if let Err(error) = outcome {
+        for (index, command) in self.commands.iter().enumerate() {
+            if let Err(error) = self.enqueue_command(cu, index) {
                 // The host takes a failed submission to be over. If an earlier command faulted, that is the news.
                 self.stream.finish(cu).map_err(|fault| self.blame(fault))?;
-                return Err(about(&label(&self.commands[index]), error));
+                return Err(about(&label(command), error));
             }
         }
         Ok(())
@@ -104,6 +107,7 @@ impl CommandList {
         }
     }
 
+    /// Names the command that failed, or else those that may have.
     #[cold]
     fn blame(&self, error: Error) -> Error {
         self.report_progress();
@@ -161,8 +165,7 @@ impl Commands<CudaDevice> for CommandList {
         }
         // SAFETY: the list has just completed.
         unsafe { self.mirror.drain() };
-        // SAFETY: flushes every C stream. The driver leaves what kernels print in C's buffer for stdout.
-        unsafe { libc::fflush(std::ptr::null_mut()) };
+        flush_kernel_output();
         Ok(true)
     }
 
@@ -179,14 +182,14 @@ impl Commands<CudaDevice> for CommandList {
         let grids = launch::grids(&launch.kernel, &launch.range, &arguments)?;
         launch.arguments = arguments;
         let extent = self.extents[index].clone();
-        let slots = extent.clone().zip(&mut self.operations[extent]);
-        for ((at, slot), grid) in slots.filter(|(_, slot)| matches!(slot, Operation::Launch(_))).zip(grids) {
+        let slots = extent.clone().zip(&mut self.steps[extent]);
+        for ((at, slot), grid) in slots.filter(|(_, slot)| matches!(slot, Step::Launch(_))).zip(grids) {
             // SAFETY: the command now owns the new arguments.
             if let Some(Err(error)) = self.graph.as_ref().map(|graph| unsafe { graph.update(cu, at, &grid) }) {
                 log::warn!("sending a command list step by step, as its graph cannot be updated: {error}");
                 self.graph = None;
             }
-            *slot = Operation::Launch(grid);
+            *slot = Step::Launch(grid);
         }
         Ok(())
     }
@@ -196,6 +199,16 @@ impl Commands<CudaDevice> for CommandList {
             self.stopwatch.as_ref().ok_or_else(|| Error::invalid_value("this command list is not timed"))?;
         stopwatch.read(device.context.enter()?, spans)
     }
+}
+
+/// The driver leaves what kernels print in C's buffer for stdout. Only that is flushed: flushing every stream would
+/// wait for any thread of the application that is blocked in reading one.
+fn flush_kernel_output() {
+    unsafe extern "C" {
+        static mut stdout: *mut libc::FILE;
+    }
+    // SAFETY: it is the C library's own stream, which any thread may flush.
+    unsafe { libc::fflush(stdout) };
 }
 
 fn label(command: &Command<CudaDevice>) -> String {

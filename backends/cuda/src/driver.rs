@@ -10,53 +10,55 @@ use crate::error::{about, check};
 /// Any of the driver's objects.
 #[repr(transparent)]
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Handle(*mut c_void);
+pub struct Handle(*mut c_void);
 
 // SAFETY: the driver API may be called from any thread.
 unsafe impl Send for Handle {}
 // SAFETY: as above.
 unsafe impl Sync for Handle {}
 
-pub(crate) const STREAM_NON_BLOCKING: c_uint = 1;
-pub(crate) const EVENT_DISABLE_TIMING: c_uint = 2;
-pub(crate) const HOST_ALLOC_DEVICE_MAP: c_uint = 2;
-pub(crate) const JIT_ERROR_LOG: [c_int; 2] = [5, 6];
-pub(crate) const FUNCTION_MAX_THREADS: c_int = 0;
-pub(crate) const FUNCTION_STATIC_SHARED_BYTES: c_int = 1;
-pub(crate) const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
-pub(crate) const DEVICE_MULTIPROCESSORS: c_int = 16;
-pub(crate) const DEVICE_CAPABILITY: [c_int; 2] = [75, 76];
-pub(crate) const DEVICE_MAX_SHARED_BYTES: c_int = 97;
+pub const STREAM_NON_BLOCKING: c_uint = 1;
+pub const EVENT_DISABLE_TIMING: c_uint = 2;
+pub const HOST_ALLOC_DEVICE_MAP: c_uint = 2;
+pub const JIT_ERROR_LOG_BUFFER: c_int = 5;
+pub const JIT_ERROR_LOG_BYTES: c_int = 6;
+pub const FUNCTION_MAX_THREADS: c_int = 0;
+pub const FUNCTION_STATIC_SHARED_BYTES: c_int = 1;
+pub const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
+pub const DEVICE_MULTIPROCESSORS: c_int = 16;
+pub const DEVICE_CAPABILITY_MAJOR: c_int = 75;
+pub const DEVICE_CAPABILITY_MINOR: c_int = 76;
+pub const DEVICE_MAX_SHARED_BYTES: c_int = 97;
 /// `CUgraphEdgeData` from a kernel's programmatic port, of the programmatic type.
-pub(crate) const EARLY_START_EDGE: [u8; 8] = [1, 0, 1, 0, 0, 0, 0, 0];
+pub const EARLY_START_EDGE: [u8; 8] = [1, 0, 1, 0, 0, 0, 0, 0];
 const MEMORY_UNIFIED: c_uint = 4;
 
 /// `CUDA_KERNEL_NODE_PARAMS_v2`.
 #[repr(C)]
 #[derive(Default)]
-pub(crate) struct KernelNode {
-    pub(crate) function: Handle,
-    pub(crate) grid: [c_uint; 3],
-    pub(crate) block: [c_uint; 3],
-    pub(crate) shared_bytes: c_uint,
-    pub(crate) parameters: *const *const u8,
-    pub(crate) unused: [Handle; 3],
+pub struct KernelNode {
+    pub function: Handle,
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared_bytes: c_uint,
+    pub parameters: *const *const u8,
+    pub unused: [Handle; 3],
 }
 
 /// `CUDA_MEMSET_NODE_PARAMS`.
 #[repr(C)]
-pub(crate) struct SetNode {
-    pub(crate) destination: u64,
-    pub(crate) pitch: usize,
-    pub(crate) value: c_uint,
-    pub(crate) element_bytes: c_uint,
-    pub(crate) width: usize,
-    pub(crate) height: usize,
+pub struct SetNode {
+    pub destination: u64,
+    pub pitch: usize,
+    pub value: c_uint,
+    pub element_bytes: c_uint,
+    pub width: usize,
+    pub height: usize,
 }
 
 /// `CUDA_MEMCPY3D`.
 #[repr(C)]
-pub(crate) struct CopyNode {
+pub struct CopyNode {
     sides: [CopySide; 2],
     extent: [usize; 3],
 }
@@ -73,7 +75,7 @@ struct CopySide {
 }
 
 impl CopyNode {
-    pub(crate) fn linear(source: u64, destination: u64, bytes: usize) -> Self {
+    pub fn linear(source: u64, destination: u64, bytes: usize) -> Self {
         let side = |address| CopySide { memory_type: MEMORY_UNIFIED, address, ..CopySide::default() };
         Self { sides: [side(source), side(destination)], extent: [bytes, 1, 1] }
     }
@@ -83,7 +85,7 @@ const _: () = assert!(size_of::<KernelNode>() == 72 && size_of::<SetNode>() == 4
 
 vendor_api! {
     /// What CUDA 12.0 has.
-    pub(crate) struct Driver {
+    pub struct Driver {
         required {
             fn cuInit(c_uint) -> c_int;
             fn cuDriverGetVersion(*mut c_int) -> c_int;
@@ -110,7 +112,9 @@ vendor_api! {
             fn cuModuleGetFunction(*mut Handle, Handle, *const c_char) -> c_int;
             fn cuFuncGetAttribute(*mut c_int, c_int, Handle) -> c_int;
             fn cuFuncSetAttribute(Handle, c_int, c_int) -> c_int;
-            fn cuLaunchKernel(Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, *const *const u8, Handle) -> c_int;
+            fn cuLaunchKernel(
+                Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, *const *const u8, Handle,
+            ) -> c_int;
             fn cuStreamCreate(*mut Handle, c_uint) -> c_int;
             fn cuStreamDestroy_v2(Handle) -> c_int;
             fn cuStreamQuery(Handle) -> c_int;
@@ -141,7 +145,7 @@ vendor_api! {
 
 vendor_api! {
     /// What CUDA 12.4 adds for looking into a module.
-    pub(crate) struct Reflection {
+    pub struct Reflection {
         required {
             fn cuModuleGetFunctionCount(*mut c_uint, Handle) -> c_int;
             fn cuModuleEnumerateFunctions(*mut Handle, c_uint, Handle) -> c_int;
@@ -181,10 +185,10 @@ fn tables() -> Result<&'static (Driver, Result<Reflection>)> {
 }
 
 /// Starts the driver on first use.
-pub(crate) fn driver() -> Result<&'static Driver> {
+pub fn driver() -> Result<&'static Driver> {
     Ok(&tables()?.0)
 }
 
-pub(crate) fn reflection() -> Result<&'static Reflection> {
+pub fn reflection() -> Result<&'static Reflection> {
     tables()?.1.as_ref().map_err(Clone::clone)
 }

@@ -2,16 +2,16 @@
 //!
 //! Our own PTX describes itself in a manifest. For any other binary the driver tells the names and parameter sizes.
 
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, c_int, c_uint, c_void};
 use std::sync::Arc;
 
 use kernmux_codegen_client::ptx_binary::{self, KernelEntry, Manifest};
 use kernmux_sdk::json::KernelInfo;
 use kernmux_sdk::{Error, Result};
 
-use crate::CudaDevice;
 use crate::binary;
-use crate::context::Owned;
+use crate::context::{Context, Owned};
+use crate::device::CudaDevice;
 use crate::driver::{self, Driver, Handle, call};
 use crate::error::{self, check};
 
@@ -28,48 +28,41 @@ pub struct Executable {
 /// A function of a module.
 pub struct Kernel {
     _executable: Arc<Executable>,
-    pub(crate) function: Handle,
-    pub(crate) entry: KernelEntry,
+    pub function: Handle,
+    pub entry: KernelEntry,
     /// The size of each parameter, for a kernel that has no signature.
-    pub(crate) parameter_sizes: Option<Vec<usize>>,
+    pub parameter_sizes: Option<Vec<usize>>,
     /// What its registers allow.
-    pub(crate) most_work_items: u64,
+    pub most_work_items: u64,
     /// What is left beside the local memory that it declares.
-    pub(crate) most_dynamic_bytes: u64,
+    pub most_dynamic_bytes: u64,
+}
+
+impl Kernel {
+    /// Whether another compiler made it, so that it keeps CUDA's conventions and not OpenCL's.
+    pub fn is_foreign(&self) -> bool {
+        self.parameter_sizes.is_some()
+    }
 }
 
 impl Executable {
-    pub(crate) fn load(device: &CudaDevice, binary: &[u8]) -> Result<Self> {
+    pub fn load(device: &CudaDevice, binary: &[u8]) -> Result<Self> {
         let manifest = Manifest::read(binary)?;
         let lacking = manifest.as_ref().and_then(|manifest| device.machine.lacks(&manifest.machine).last().copied());
         if let Some(needed) = lacking {
             return Err(Error::invalid_binary(format!("the PTX needs {needed}, which this GPU is too old for")));
         }
-        let image = binary::loadable(binary)?;
-        let mut log = vec![0_u8; LOG_BYTES];
-        let mut settings: [*mut c_void; 2] = [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(LOG_BYTES - 1)];
-        // SAFETY: the image is complete and terminated, the log has the size stated, and the two calls are a pair.
-        let module = unsafe {
-            let options = driver::JIT_ERROR_LOG;
-            let load = |cu: &Driver, out| {
-                call!(cu, cuModuleLoadDataEx(out, image.as_ptr().cast(), 2, options.as_ptr(), settings.as_mut_ptr()))
-            };
-            Owned::new(&device.context, load, |cu| cu.cuModuleUnload)
-        };
-        let module = module.map_err(|error| {
-            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-            Error { message: format!("{error}\n{log}").trim_end().to_owned(), ..error }
-        })?;
+        let module = load_module(&device.context, binary)?;
         let has_manifest = manifest.is_some();
         let kernels = manifest.map_or_else(|| list_kernels(&module), |manifest| Ok(manifest.kernels))?;
         Ok(Self { module, kernels, has_manifest })
     }
 
-    pub(crate) fn kernel_names(&self) -> Vec<String> {
+    pub fn kernel_names(&self) -> Vec<String> {
         self.kernels.iter().map(|kernel| kernel.name.clone()).collect()
     }
 
-    pub(crate) fn kernel(self: &Arc<Self>, device: &CudaDevice, name: &str) -> Result<(Kernel, KernelInfo)> {
+    pub fn kernel(self: &Arc<Self>, device: &CudaDevice, name: &str) -> Result<(Kernel, KernelInfo)> {
         let named = |kernel: &&KernelEntry| kernel.name == name || (!self.has_manifest && kernel.symbol == name);
         let entry = self.kernels.iter().find(named).ok_or_else(|| {
             Error::missing_kernel(format!("no kernel is named `{name}`; there are: {}", self.kernel_names().join(", ")))
@@ -87,13 +80,10 @@ impl Executable {
         let most_work_items = attribute(driver::FUNCTION_MAX_THREADS)?;
         let declared_bytes = attribute(driver::FUNCTION_STATIC_SHARED_BYTES)?;
         let most_dynamic_bytes = device.local_memory_bytes.saturating_sub(declared_bytes);
-        // SAFETY: takes no pointers. Without it a launch gets at most 48 KiB.
-        unsafe {
-            call!(
-                cu,
-                cuFuncSetAttribute(function, driver::FUNCTION_MAX_DYNAMIC_SHARED_BYTES, most_dynamic_bytes as c_int)
-            )
-        }?;
+        // Without this a launch gets at most 48 KiB.
+        let limit = driver::FUNCTION_MAX_DYNAMIC_SHARED_BYTES;
+        // SAFETY: takes no pointers.
+        unsafe { call!(cu, cuFuncSetAttribute(function, limit, most_dynamic_bytes as c_int)) }?;
         let info = KernelInfo {
             signature: self.has_manifest.then(|| entry.signature.clone()),
             work_group_size: Some(most_work_items),
@@ -106,6 +96,25 @@ impl Executable {
         let (_executable, entry) = (Arc::clone(self), entry.clone());
         Ok((Kernel { _executable, function, entry, parameter_sizes, most_work_items, most_dynamic_bytes }, info))
     }
+}
+
+/// A failure comes with the log of the driver's assembler.
+fn load_module(context: &Arc<Context>, binary: &[u8]) -> Result<Owned> {
+    let image = binary::loadable(binary)?;
+    let mut log = vec![0_u8; LOG_BYTES];
+    let keys = [driver::JIT_ERROR_LOG_BUFFER, driver::JIT_ERROR_LOG_BYTES];
+    let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(LOG_BYTES - 1)];
+    // SAFETY: the image is complete and terminated, the log has the size stated, and the two calls are a pair.
+    let module = unsafe {
+        let (image, count) = (image.as_ptr().cast(), keys.len() as c_uint);
+        let load =
+            |cu: &Driver, out| call!(cu, cuModuleLoadDataEx(out, image, count, keys.as_ptr(), values.as_mut_ptr()));
+        Owned::new(context, load, |cu| cu.cuModuleUnload)
+    };
+    module.map_err(|error| {
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        Error { message: format!("{error}\n{log}").trim_end().to_owned(), ..error }
+    })
 }
 
 fn list_kernels(module: &Owned) -> Result<Vec<KernelEntry>> {
@@ -130,6 +139,7 @@ fn list_kernels(module: &Owned) -> Result<Vec<KernelEntry>> {
     Ok(binary::source_names(&symbols).into_iter().zip(symbols).map(entry).collect())
 }
 
+/// The driver does not tell their number, but refuses an index past the last.
 fn parameter_sizes(cu: &Driver, function: Handle) -> Result<Vec<usize>> {
     let reflection = driver::reflection()?;
     let mut sizes = Vec::new();

@@ -3,18 +3,18 @@
 use kernmux_codegen_client::image::ImageDescriptor;
 use kernmux_sdk::{Device, Error, ImageDesc, Result};
 
-use crate::CudaDevice;
+use crate::device::CudaDevice;
 use crate::memory::Buffer;
 
 /// An image on the GPU.
 pub struct Image {
-    pub(crate) pixels: Buffer,
+    pub pixels: Buffer,
     /// What a kernel receives the address of.
-    pub(crate) descriptor: Buffer,
+    pub descriptor: Buffer,
 }
 
 impl Image {
-    pub(crate) fn new(device: &CudaDevice, desc: &ImageDesc) -> Result<Self> {
+    pub fn new(device: &CudaDevice, desc: &ImageDesc) -> Result<Self> {
         let unsupported = || Error::unsupported(format!("the GPU has no image of this format or size: {desc:?}"));
         let pixels = Buffer::on_device(&device.context, desc.bytes().ok_or_else(unsupported)?)?;
         let contents = ImageDescriptor::packed(desc, pixels.address()).ok_or_else(unsupported)?;

@@ -5,7 +5,7 @@ use std::ffi::c_uint;
 use kernmux_codegen_client::ptx_binary::{self, Geometry, LOCAL_ALIGNMENT, MAX_GRID, MAX_LOCAL_SIZE};
 use kernmux_sdk::{Argument, Error, NdRange, Result};
 
-use crate::CudaDevice;
+use crate::device::CudaDevice;
 use crate::driver::{Handle, KernelNode};
 use crate::executable::Kernel;
 use crate::memory::address_of;
@@ -14,9 +14,10 @@ use crate::memory::address_of;
 const MOST_GRIDS: u64 = 1 << 16;
 
 /// One call of a kernel, ready for the driver.
-pub(crate) struct Grid {
+pub struct Grid {
     function: Handle,
-    pub(crate) starts_early: bool,
+    /// The kernel itself waits for the launch before it.
+    pub starts_early: bool,
     groups: [c_uint; 3],
     local: [c_uint; 3],
     shared_bytes: c_uint,
@@ -30,7 +31,7 @@ unsafe impl Send for Grid {}
 
 impl Grid {
     /// Valid while the grid lives.
-    pub(crate) fn node(&self) -> KernelNode {
+    pub fn node(&self) -> KernelNode {
         KernelNode {
             function: self.function,
             grid: self.groups,
@@ -43,7 +44,7 @@ impl Grid {
 }
 
 /// The grids of a launch: one, unless it has more work-groups along some dimension than a grid may.
-pub(crate) fn grids(kernel: &Kernel, range: &NdRange, arguments: &[Argument<CudaDevice>]) -> Result<Vec<Grid>> {
+pub fn grids(kernel: &Kernel, range: &NdRange, arguments: &[Argument<CudaDevice>]) -> Result<Vec<Grid>> {
     let local = local_size(kernel, range)?;
     let groups = [0, 1, 2].map(|dimension| range.global[dimension].div_ceil(local[dimension]));
     let (values, shared_bytes) = values(kernel, arguments)?;
@@ -51,7 +52,7 @@ pub(crate) fn grids(kernel: &Kernel, range: &NdRange, arguments: &[Argument<Cuda
     if !kernel.entry.takes_geometry && starts.len() > 1 {
         return Err(Error::invalid_value(format!("{groups:?} work-groups exceed CUDA's largest grid, {MAX_GRID:?}")));
     }
-    if kernel.parameter_sizes.is_some() && range.offset != [0; 3] {
+    if kernel.is_foreign() && range.offset != [0; 3] {
         return Err(Error::invalid_value("a kernel from CUDA C++, PTX or a cubin cannot take a global offset"));
     }
     let grid = |first_group: [u64; 3]| {
@@ -84,6 +85,7 @@ fn bytes_of(geometry: Geometry) -> Vec<u8> {
     unsafe { std::mem::transmute::<Geometry, [u8; size_of::<Geometry>()]>(geometry) }.into()
 }
 
+/// The first work-group of each grid.
 fn grid_starts(groups: [u64; 3]) -> Result<Vec<[u64; 3]>> {
     let [x, y, z] = [0, 1, 2].map(|dimension| groups[dimension].div_ceil(MAX_GRID[dimension]));
     let count = x.saturating_mul(y).saturating_mul(z);
@@ -125,7 +127,7 @@ fn values(kernel: &Kernel, arguments: &[Argument<CudaDevice>]) -> Result<(Vec<Ve
             Argument::Local(bytes) => {
                 let offset = shared_bytes.checked_next_multiple_of(LOCAL_ALIGNMENT).unwrap_or(u64::MAX);
                 shared_bytes = offset.saturating_add(*bytes);
-                if kernel.parameter_sizes.is_some() {
+                if kernel.is_foreign() {
                     // CUDA C++ reaches its `extern __shared__` memory through no parameter.
                     continue;
                 }

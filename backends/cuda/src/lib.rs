@@ -8,6 +8,7 @@ mod commands;
 mod compiler;
 mod context;
 mod device;
+mod discovery;
 mod driver;
 mod error;
 mod executable;
@@ -16,12 +17,10 @@ mod image;
 mod launch;
 mod memory;
 mod mirror;
-mod nvrtc;
-mod operation;
 mod profiler;
 mod staging;
+mod step;
+mod stream;
+mod transfer;
 
-pub use compiler::CudaCompiler;
-pub use device::{CudaBackend, CudaDevice};
-
-kernmux_sdk::plugin!(name = "cuda", backend = CudaBackend, compiler = CudaCompiler);
+kernmux_sdk::plugin!(name = "cuda", backend = device::CudaBackend, compiler = compiler::CudaCompiler);

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use kernmux_sdk::{BufferRange, Error, Result, Status};
 
-use crate::CudaDevice;
 use crate::context::Context;
+use crate::device::CudaDevice;
 use crate::driver::{self, call};
 use crate::error::about;
 
@@ -19,7 +19,7 @@ pub struct Buffer {
 
 impl Buffer {
     /// Its contents are undefined.
-    pub(crate) fn on_device(context: &Arc<Context>, size: u64) -> Result<Self> {
+    pub fn on_device(context: &Arc<Context>, size: u64) -> Result<Self> {
         let cu = context.enter()?;
         let mut address = 0;
         // SAFETY: writes one address.
@@ -40,7 +40,7 @@ impl Buffer {
     }
 
     /// Holds zeros.
-    pub(crate) fn pinned(context: &Arc<Context>, size: u64) -> Result<Self> {
+    pub fn pinned(context: &Arc<Context>, size: u64) -> Result<Self> {
         let cu = context.enter()?;
         let mut start = std::ptr::null_mut();
         // SAFETY: writes one address, at which there are then `size` bytes.
@@ -53,16 +53,16 @@ impl Buffer {
     }
 
     /// In the address space that the host and the GPU share.
-    pub(crate) fn address(&self) -> u64 {
+    pub fn address(&self) -> u64 {
         self.address
     }
 
     /// The address as a pointer, which the host can follow only if the buffer is pinned.
-    pub(crate) fn pointer(&self) -> *mut u8 {
+    pub fn pointer(&self) -> *mut u8 {
         std::ptr::with_exposed_provenance_mut(self.address as usize)
     }
 
-    pub(crate) fn mapping(&self) -> Option<NonNull<u8>> {
+    pub fn mapping(&self) -> Option<NonNull<u8>> {
         NonNull::new(self.pointer()).filter(|_| self.pinned)
     }
 }
@@ -76,23 +76,23 @@ impl Drop for Buffer {
     }
 }
 
-pub(crate) fn address_of(range: &BufferRange<CudaDevice>) -> u64 {
+pub fn address_of(range: &BufferRange<CudaDevice>) -> u64 {
     range.buffer.address + range.offset
 }
 
 /// Pinned words for the GPU to write to, kept for reuse because freeing pinned memory waits for the whole GPU.
 #[derive(Default)]
-pub(crate) struct PinnedWords(Mutex<Vec<Buffer>>);
+pub struct PinnedWords(Mutex<Vec<Buffer>>);
 
 impl PinnedWords {
     /// A word that holds 0.
-    pub(crate) fn take(&self, context: &Arc<Context>) -> Result<Buffer> {
+    pub fn take(&self, context: &Arc<Context>) -> Result<Buffer> {
         let spare = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
         spare.map_or_else(|| Buffer::pinned(context, size_of::<u32>() as u64), Ok)
     }
 
     /// Takes back a word from [`Self::take`] that the GPU has finished with.
-    pub(crate) fn put_back(&self, word: Buffer) {
+    pub fn put_back(&self, word: Buffer) {
         // SAFETY: it is pinned, and large enough.
         unsafe { word.pointer().cast::<u32>().write(0) };
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(word);

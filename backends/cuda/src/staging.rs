@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use kernmux_sdk::Result;
 
-use crate::context::{Context, Event, Stream};
+use crate::context::Context;
 use crate::driver::{self, Driver, call};
 use crate::memory::Buffer;
+use crate::stream::{Event, Stream};
 
 const CHUNK_BYTES: usize = 2 << 20;
 
@@ -17,13 +18,13 @@ struct Chunk {
     free: Event,
 }
 
-pub(crate) struct Staging {
+pub struct Staging {
     stream: Stream,
     chunks: [Chunk; 2],
 }
 
 impl Staging {
-    pub(crate) fn new(context: &Arc<Context>) -> Result<Self> {
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
         let chunk = || -> Result<Chunk> {
             let memory = Buffer::pinned(context, CHUNK_BYTES as u64)?;
             Ok(Chunk { memory, free: Event::new(context, driver::EVENT_DISABLE_TIMING)? })
@@ -33,7 +34,7 @@ impl Staging {
 
     /// # Safety
     /// `size` bytes at `address` are part of a buffer.
-    pub(crate) unsafe fn clear(&mut self, cu: &Driver, address: u64, size: u64) -> Result<()> {
+    pub unsafe fn clear(&mut self, cu: &Driver, address: u64, size: u64) -> Result<()> {
         // SAFETY: the caller's duty.
         unsafe { call!(cu, cuMemsetD8Async(address, 0, size as usize, self.stream.handle())) }?;
         self.stream.finish(cu)
@@ -41,7 +42,7 @@ impl Staging {
 
     /// # Safety
     /// As many bytes as `from` has, at `address`, are part of a buffer.
-    pub(crate) unsafe fn upload(&mut self, cu: &Driver, address: u64, from: &[u8]) -> Result<()> {
+    pub unsafe fn upload(&mut self, cu: &Driver, address: u64, from: &[u8]) -> Result<()> {
         for (index, part) in from.chunks(CHUNK_BYTES).enumerate() {
             let chunk = &self.chunks[index % 2];
             chunk.free.wait(cu)?;
@@ -58,7 +59,7 @@ impl Staging {
 
     /// # Safety
     /// As many bytes as `into` has, at `address`, are part of a buffer.
-    pub(crate) unsafe fn download(&mut self, cu: &Driver, address: u64, into: &mut [u8]) -> Result<()> {
+    pub unsafe fn download(&mut self, cu: &Driver, address: u64, into: &mut [u8]) -> Result<()> {
         let size = into.len();
         let request = |index: usize| {
             let (chunk, offset) = (&self.chunks[index % 2], index * CHUNK_BYTES);

@@ -1,6 +1,6 @@
 //! Compiles CUDA C++ to PTX through NVRTC, where that is installed.
 
-use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::path::Path;
 use std::ptr::null;
 
@@ -50,8 +50,14 @@ fn load(name: &OsStr) -> Result<Nvrtc> {
 fn open() -> Result<&'static Nvrtc> {
     static NVRTC: OnceCell<Nvrtc> = OnceCell::new();
     NVRTC.get_or_try_init(|| {
-        let names = std::env::var_os(LIBRARY_VARIABLE).map_or(LIBRARIES.map(OsString::from).into(), |name| vec![name]);
-        load(&names[0]).or_else(|first| names[1..].iter().find_map(|name| load(name).ok()).ok_or(first)).map_err(|cause| {
+        let loaded = match std::env::var_os(LIBRARY_VARIABLE).filter(|name| !name.is_empty()) {
+            Some(name) => load(&name),
+            None => {
+                let [usual, others @ ..] = LIBRARIES.map(OsStr::new);
+                load(usual).or_else(|cause| others.into_iter().find_map(|name| load(name).ok()).ok_or(cause))
+            }
+        };
+        loaded.map_err(|cause| {
             Error::unavailable(format!(
                 "CUDA C++ needs NVRTC ({cause}). Install the CUDA toolkit, or name the library in {LIBRARY_VARIABLE}"
             ))
@@ -91,6 +97,7 @@ impl Program {
         Err(Error::failed(name.to_string_lossy()))
     }
 
+    /// Reads the log or the PTX, through the pair of functions for it.
     fn text(
         &self,
         measure: unsafe extern "C" fn(Handle, *mut usize) -> c_int,
@@ -134,7 +141,7 @@ fn options(request: &CompileRequest, input: &InputInfo, capability: u32) -> Vec<
     options
 }
 
-pub(crate) fn compile(request: &CompileRequest, input: &InputInfo, source: &[u8], capability: u32) -> Result<Compiled> {
+pub fn compile(request: &CompileRequest, input: &InputInfo, source: &[u8], capability: u32) -> Result<Compiled> {
     let c_string = |bytes: &[u8]| {
         CString::new(bytes).map_err(|_| Error::compile_failed(format!("{}: text may not hold a NUL", input.name)))
     };

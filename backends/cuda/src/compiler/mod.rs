@@ -1,10 +1,13 @@
 //! The compiler half: a cross compiler for each compute capability, none of which needs a GPU.
 
+mod nvrtc;
+
 use kernmux_codegen_client::{catalog, program, ptx_binary};
 use kernmux_sdk::json::{CompileReport, CompileRequest, CompilerInfo, format};
+use kernmux_sdk::vendor::as_utf8;
 use kernmux_sdk::{Compiled, Compiler, Error, Result};
 
-use crate::{binary, nvrtc};
+use crate::binary;
 
 /// Compiles OpenCL C, SPIR-V and CUDA C++ to PTX.
 pub struct CudaCompiler;
@@ -34,12 +37,34 @@ impl Compiler for CudaCompiler {
             _ if request.output != format::BINARY => {
                 Err(Error::unsupported(format!("{} can be compiled to a binary only", input.name)))
             }
-            [source] if input.format == format::CUDA => nvrtc::compile(request, input, source, capability),
+            [source] if input.format == format::CUDA => nvrtc::compile(request, input, &as_utf8(source), capability),
             [text] => {
-                binary::loadable(text).map_err(|cause| Error::compile_failed(format!("{}: {cause}", input.name)))?;
-                Ok(Compiled { output: text.to_vec(), report: CompileReport::default() })
+                let text = as_utf8(text);
+                binary::loadable(&text).map_err(|cause| Error::compile_failed(format!("{}: {cause}", input.name)))?;
+                Ok(Compiled { output: text.into_owned(), report: CompileReport::default() })
             }
             _ => Err(Error::compile_failed(format!("{} cannot be linked with other sources", input.name))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kernmux_sdk::json::InputInfo;
+
+    use super::*;
+
+    #[test]
+    fn ptx_is_taken_as_people_save_it() {
+        let request = CompileRequest {
+            target: "cuda:sm_80".into(),
+            inputs: vec![InputInfo { format: format::PTX.into(), ..InputInfo::default() }],
+            output: format::BINARY.into(),
+            ..CompileRequest::default()
+        };
+        let marked = "\u{feff}.version 8.0";
+        for saved in [marked.into(), Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes))] {
+            assert_eq!(CudaCompiler::compile(&request, &[&saved]).unwrap().output, b".version 8.0");
         }
     }
 }
