@@ -84,7 +84,8 @@ struct describe_request {
 struct submit_request {
     uint64_t ignored[3];
     uint64_t command_handle;
-    uint64_t also_ignored[2];
+    const uint32_t *used_handles; /* the buffers that the driver is to keep in place */
+    uint32_t commands, used_count;
     uint64_t out_ticket;
 };
 
@@ -327,6 +328,9 @@ static int close_buffer(const uint32_t *handle)
 
 static int submit(struct submit_request *request)
 {
+    for (uint32_t i = 0; i < request->used_count; i++)
+        if (!buffers[request->used_handles[i]].memory)
+            return ENOENT;
     run_command(request->command_handle);
     request->out_ticket = next_ticket++;
     return 0;

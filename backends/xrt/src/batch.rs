@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use kernmux_sdk::{Argument, Error, Result, Status};
 
 use crate::driver::{Failure, Outcome, Runlist, State};
-use crate::launch::Prepared;
+use crate::launch::PreparedLaunch;
 
 /// XRT sends a runlist as chains of this many runs.
 const CHAIN: usize = 24;
@@ -56,16 +56,20 @@ pub struct Batch {
 
 impl Batch {
     /// Uses a runlist for `threshold` launches or more, unless that is 0.
-    pub fn new(all: &mut [Prepared], launches: Range<usize>, threshold: u64) -> Result<Batch> {
+    pub fn new(all: &mut [PreparedLaunch], launches: Range<usize>, threshold: u64) -> Result<Batch> {
         let own = &mut all[launches.clone()];
         let runlist = if (1..=own.len() as u64).contains(&threshold) { runlist_of(own)? } else { None };
         own.iter_mut().try_for_each(|launch| launch.pass(|_| true))?;
         Ok(Batch { launches, runlist, pending: 0 })
     }
 
+    pub fn is_runlist(&self) -> bool {
+        self.runlist.is_some()
+    }
+
     /// After an error, [`wait`](Self::wait) must still collect what did start.
     #[inline(always)]
-    pub fn start(&mut self, all: &mut [Prepared]) -> Result<()> {
+    pub fn start(&mut self, all: &mut [PreparedLaunch]) -> Result<()> {
         if let Some(runlist) = &mut self.runlist {
             self.pending = 1;
             return runlist.start().map_err(|failure| failure.explain(Status::FAILED, "submit a runlist"));
@@ -80,7 +84,7 @@ impl Batch {
     /// Whether all that was started has ended. A failure replaces `error`; as the last run is awaited first, which
     /// needs only one sleep, the earliest failure is the one left.
     #[inline(always)]
-    pub fn wait(&mut self, all: &mut [Prepared], patience: Patience, error: &mut Option<Error>) -> bool {
+    pub fn wait(&mut self, all: &mut [PreparedLaunch], patience: Patience, error: &mut Option<Error>) -> bool {
         let launches = &mut all[self.launches.clone()];
         while self.pending > 0 {
             let waited = match &mut self.runlist {
@@ -105,7 +109,7 @@ impl Batch {
 ///
 /// A chain remembers the buffers that its runs have as they are added, and XRT sorts out the repeats anew at every
 /// submission. So only the first run of a chain to use a buffer gets it now.
-fn runlist_of(launches: &mut [Prepared]) -> Result<Option<Runlist>> {
+fn runlist_of(launches: &mut [PreparedLaunch]) -> Result<Option<Runlist>> {
     for chain in launches.chunks_mut(CHAIN) {
         let mut seen = HashSet::new();
         let mut is_new = |argument: &Argument<_>| match argument {
@@ -127,7 +131,7 @@ fn runlist_of(launches: &mut [Prepared]) -> Result<Option<Runlist>> {
 
 /// Whether a started run has ended.
 #[inline(always)]
-pub fn wait_for_run(launch: &mut Prepared, patience: Patience) -> Outcome<bool> {
+pub fn wait_for_run(launch: &mut PreparedLaunch, patience: Patience) -> Outcome<bool> {
     // A look costs less than a wait, and under `depth` the run has often ended.
     let mut state = launch.run.state()?;
     if !state.is_final() && !patience.must_poll() {
@@ -155,7 +159,7 @@ fn wait_for_runlist(runlist: &mut Runlist, patience: Patience) -> Outcome<bool> 
 
 /// XRT gives the run that failed the chain's state, and marks those after it as aborted.
 #[cold]
-fn blame(launches: &mut [Prepared], failure: Failure) -> Error {
+fn blame(launches: &mut [PreparedLaunch], failure: Failure) -> Error {
     let culprit = launches.iter_mut().position(|launch| launch.run.state().is_ok_and(State::is_failure));
     launches[culprit.unwrap_or(0)].failed(failure)
 }

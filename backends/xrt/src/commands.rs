@@ -1,24 +1,23 @@
 //! Command lists: launches, sent stage by stage. The host does all transfers, through mappings.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kernmux_sdk::json::ListOptions;
 use kernmux_sdk::{Argument, Command, Commands, Error, Result, Span};
 
 use crate::batch::{Batch, Patience, wait_for_run};
-use crate::device::Npu;
-use crate::launch::Prepared;
+use crate::device::XrtDevice;
+use crate::launch::PreparedLaunch;
 use crate::profiler::Stopwatch;
 use crate::schedule;
 
-/// xrt-runner's.
+/// The same as xrt-runner's.
 const DEFAULT_RUNLIST_THRESHOLD: u64 = 6;
 
 /// A prepared list.
-pub struct List {
+pub struct CommandList {
     stages: Vec<Vec<Batch>>,
-    launches: Vec<Prepared>,
+    launches: Vec<PreparedLaunch>,
     /// The stage in flight.
     current: usize,
     /// What has gone wrong in it, kept until all its runs have ended.
@@ -26,34 +25,44 @@ pub struct List {
     poll: bool,
     /// A timed list has one launch in each stage.
     stopwatch: Option<Stopwatch>,
-    one_context: bool,
+    /// Other buffers need a new list: across contexts they may need other stages, and a runlist goes on naming to the
+    /// kernel driver those that its runs had when they were added.
+    buffers_are_fixed: bool,
     /// It is one untimed launch outside a runlist, which needs none of the stages' book-keeping.
     lone: bool,
 }
 
-impl List {
-    pub(crate) fn new(commands: Vec<Command<Npu>>, options: &ListOptions) -> Result<List> {
+impl CommandList {
+    pub fn new(commands: Vec<Command<XrtDevice>>, options: &ListOptions) -> Result<CommandList> {
         let prepare = |command| match command {
-            Command::Launch(launch) => Prepared::new(launch),
+            Command::Launch(launch) => PreparedLaunch::new(launch),
             _ => Err(Error::unsupported("an NPU's command lists hold only launches")),
         };
         let mut launches = commands.into_iter().map(prepare).collect::<Result<Vec<_>>>()?;
-        let context = |launch: &Prepared| Arc::as_ptr(&launch.kernel.executable).addr();
-        let one_context = launches.windows(2).all(|pair| context(&pair[0]) == context(&pair[1]));
         let plan = if options.timed {
             (0..launches.len()).map(schedule::alone).collect()
         } else {
-            let buffers = |launch: &Prepared| launch.buffers().map(|b| Arc::as_ptr(b).addr()).collect::<Vec<_>>();
-            schedule::stages(launches.iter().map(|launch| (context(launch), buffers(launch).into_iter())))
+            schedule::stages(launches.iter().map(|launch| (launch.context(), launch.buffers())))
         };
         let threshold = options.batch_threshold.unwrap_or(DEFAULT_RUNLIST_THRESHOLD);
-        let stages = plan
+        let stages: Vec<Vec<Batch>> = plan
             .into_iter()
             .map(|stage| stage.into_iter().map(|range| Batch::new(&mut launches, range, threshold)).collect())
             .collect::<Result<_>>()?;
         let stopwatch = options.timed.then(|| Stopwatch::new(launches.len()));
+        let one_context = launches.windows(2).all(|pair| pair[0].context() == pair[1].context());
+        let buffers_are_fixed = !one_context || stages.iter().flatten().any(Batch::is_runlist);
         let lone = launches.len() == 1 && !options.timed && threshold != 1;
-        Ok(List { stages, launches, current: 0, error: None, poll: options.poll, stopwatch, one_context, lone })
+        Ok(CommandList {
+            stages,
+            launches,
+            current: 0,
+            error: None,
+            poll: options.poll,
+            stopwatch,
+            buffers_are_fixed,
+            lone,
+        })
     }
 
     #[inline(never)]
@@ -97,10 +106,10 @@ impl List {
 }
 
 // XRT takes under a microsecond for a run, so a lone one goes through one function that calls nothing else.
-impl Commands<Npu> for List {
+impl Commands<XrtDevice> for CommandList {
     /// Among several runs a refusal is reported by `wait`, since earlier runs may be in flight by then.
     #[inline(always)]
-    fn submit(&mut self, _: &Npu) -> Result<()> {
+    fn submit(&mut self, _: &XrtDevice) -> Result<()> {
         if let [launch] = &mut self.launches[..]
             && self.lone
         {
@@ -113,7 +122,7 @@ impl Commands<Npu> for List {
     }
 
     #[inline(always)]
-    fn wait(&mut self, _: &Npu, timeout: Option<Duration>) -> Result<bool> {
+    fn wait(&mut self, _: &XrtDevice, timeout: Option<Duration>) -> Result<bool> {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let patience = Patience { deadline, poll: self.poll };
         match &mut self.launches[..] {
@@ -122,15 +131,15 @@ impl Commands<Npu> for List {
         }
     }
 
-    fn update_arguments(&mut self, _: &Npu, index: usize, arguments: Vec<Argument<Npu>>) -> Result<()> {
-        // Across contexts, other buffers may need other stages.
-        if !self.one_context || self.launches[index].would_unset(&arguments) {
+    fn update_arguments(&mut self, _: &XrtDevice, index: usize, arguments: Vec<Argument<XrtDevice>>) -> Result<()> {
+        let launch = &mut self.launches[index];
+        if launch.would_unset(&arguments) || (self.buffers_are_fixed && launch.would_change_buffers(&arguments)) {
             return Err(Error::unsupported("these arguments need a new list"));
         }
-        self.launches[index].set_arguments(arguments)
+        launch.set_arguments(arguments)
     }
 
-    fn read_spans(&mut self, _: &Npu, spans: &mut [Span]) -> Result<()> {
+    fn read_spans(&mut self, _: &XrtDevice, spans: &mut [Span]) -> Result<()> {
         let stopwatch = self.stopwatch.as_ref().ok_or_else(|| Error::invalid_value("the list is not timed"))?;
         spans.copy_from_slice(stopwatch.spans());
         Ok(())

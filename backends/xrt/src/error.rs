@@ -7,7 +7,7 @@ use crate::driver::Failure;
 impl Failure {
     /// An error that says "cannot `action`". It has `status` unless the cause shows a better one.
     #[cold]
-    pub(crate) fn explain(self, status: Status, action: impl AsRef<str>) -> Error {
+    pub fn explain(self, status: Status, action: impl AsRef<str>) -> Error {
         self.explain_with(status, action.as_ref(), locked_memory_limit())
     }
 

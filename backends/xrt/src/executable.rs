@@ -5,15 +5,15 @@ use std::sync::Arc;
 use kernmux_sdk::json::{ExecutableInfo, ExecutableOptions};
 use kernmux_sdk::{Error, Result, Status};
 
-use crate::device::Npu;
+use crate::binary;
+use crate::device::XrtDevice;
 use crate::driver::{self, Context, Elf, Failure, KernelEntry, Xrt};
-use crate::format;
 
 const CREATE_CONTEXT: &str = "create a hardware context";
 
 /// A hardware context.
 pub struct Executable {
-    pub(crate) context: Context,
+    pub context: Context,
     /// `None` for ELFs.
     xclbin_uuid: Option<String>,
     /// `None` if this XRT cannot list them.
@@ -22,25 +22,25 @@ pub struct Executable {
 
 /// A kernel of a context, with its control code if it has any.
 pub struct Kernel {
-    pub(crate) raw: driver::Kernel,
-    pub(crate) executable: Arc<Executable>,
-    pub(crate) name: String,
+    pub raw: driver::Kernel,
+    pub executable: Arc<Executable>,
+    pub name: String,
     declared_arguments: Option<usize>,
 }
 
 impl Executable {
-    pub(crate) fn new(npu: &Npu, binaries: &[&[u8]], options: &ExecutableOptions) -> Result<Executable> {
+    pub fn load(npu: &XrtDevice, binaries: &[&[u8]], options: &ExecutableOptions) -> Result<Executable> {
         match binaries {
-            [xclbin] if format::is_xclbin(xclbin) => Executable::from_xclbin(npu, xclbin, options),
-            _ if binaries.iter().any(|binary| format::is_xclbin(binary)) => Err(Error::invalid_value(
+            [xclbin] if binary::is_xclbin(xclbin) => Executable::from_xclbin(npu, xclbin, options),
+            _ if binaries.iter().any(|binary| binary::is_xclbin(binary)) => Err(Error::invalid_value(
                 "an xclbin must be the only program of its context; give control code as a kernel's `ctrlcode`",
             )),
             _ => Executable::from_elfs(npu, binaries, options),
         }
     }
 
-    fn from_xclbin(npu: &Npu, binary: &[u8], options: &ExecutableOptions) -> Result<Executable> {
-        let uuid = format::xclbin_uuid(binary)?;
+    fn from_xclbin(npu: &XrtDevice, binary: &[u8], options: &ExecutableOptions) -> Result<Executable> {
+        let uuid = binary::xclbin_uuid(binary)?;
         let xclbin = npu
             .xrt
             .read_xclbin(binary)
@@ -50,7 +50,7 @@ impl Executable {
         Ok(Executable { context, xclbin_uuid: Some(uuid), kernels: xclbin.kernels().ok() })
     }
 
-    fn from_elfs(npu: &Npu, binaries: &[&[u8]], options: &ExecutableOptions) -> Result<Executable> {
+    fn from_elfs(npu: &XrtDevice, binaries: &[&[u8]], options: &ExecutableOptions) -> Result<Executable> {
         let read = |binary: &&[u8]| read_elf(npu.xrt, binary, "an xclbin or an NPU ELF");
         let programs = binaries.iter().map(read).collect::<Result<Vec<_>>>()?;
         let context = npu.raw.context(None, &options.qos);
@@ -67,7 +67,7 @@ impl Executable {
         Ok(Executable { context, xclbin_uuid: None, kernels: kernels.map(|lists| lists.concat()) })
     }
 
-    pub(crate) fn info(&self) -> ExecutableInfo {
+    pub fn info(&self) -> ExecutableInfo {
         // No names: a kernel may also be asked for as `name:instance`, which only `Kernel::new` can judge.
         ExecutableInfo { uuid: self.xclbin_uuid.clone(), ..ExecutableInfo::default() }
     }
@@ -91,7 +91,7 @@ impl Executable {
 }
 
 impl Kernel {
-    pub(crate) fn new(xrt: Xrt, executable: &Arc<Executable>, name: &str, control_code: &[u8]) -> Result<Kernel> {
+    pub fn new(xrt: Xrt, executable: &Arc<Executable>, name: &str, control_code: &[u8]) -> Result<Kernel> {
         let declared_arguments = executable.declared_arguments(name)?;
         let context = &executable.context;
         let raw = match (executable.xclbin_uuid.is_some(), control_code) {
@@ -109,7 +109,7 @@ impl Kernel {
     }
 
     /// XRT's own refusal names only a C++ container.
-    pub(crate) fn check_argument_index(&self, index: usize) -> Result<()> {
+    pub fn check_argument_index(&self, index: usize) -> Result<()> {
         match self.declared_arguments {
             Some(count) if index >= count => Err(Error::invalid_value(format!(
                 "argument {index} is given, but the {container} declares only {count} for kernel `{}`, counting from \
@@ -123,8 +123,8 @@ impl Kernel {
 }
 
 fn read_elf(xrt: Xrt, binary: &[u8], wanted: &str) -> Result<Elf> {
-    if !format::is_elf(binary) {
-        return Err(format::unrecognised(binary, wanted));
+    if !binary::is_elf(binary) {
+        return Err(binary::unrecognised(binary, wanted));
     }
     xrt.read_elf(binary).map_err(|failure| failure.explain(Status::INVALID_BINARY, "read the ELF"))
 }

@@ -4,31 +4,31 @@ use std::sync::Arc;
 
 use kernmux_sdk::{Argument, BufferRange, Error, Launch, Progress, Result, Status};
 
-use crate::device::Npu;
+use crate::device::XrtDevice;
 use crate::driver::{Bo, Failure, Outcome, Run};
 use crate::executable::Kernel;
-use crate::memory::Buffer;
 
 /// A launch as a run. It is ready to start once [`pass`](Self::pass) has given XRT all its arguments.
-pub struct Prepared {
+pub struct PreparedLaunch {
     pub run: Run,
     pub kernel: Arc<Kernel>,
     /// XRT writes a trace out in its wait, which polling must then not skip.
     pub traced: bool,
     pub progress: Progress,
     label: Option<String>,
-    arguments: Vec<Argument<Npu>>,
+    arguments: Vec<Argument<XrtDevice>>,
     /// The sub-buffers that stand for partial ranges.
     slices: Vec<Bo>,
 }
 
-impl Prepared {
-    pub fn new(launch: Launch<Npu>) -> Result<Prepared> {
+impl PreparedLaunch {
+    pub fn new(launch: Launch<XrtDevice>) -> Result<PreparedLaunch> {
         let Launch { kernel, arguments, options, progress, .. } = launch;
         let run = Run::new(&kernel.raw);
         let run = run.map_err(|failure| failure.explain(Status::FAILED, format!("make a run of `{}`", kernel.name)))?;
         let traced = options.trace_script.is_some();
-        let mut prepared = Prepared { run, kernel, traced, progress, label: options.label, arguments, slices: vec![] };
+        let mut prepared =
+            PreparedLaunch { run, kernel, traced, progress, label: options.label, arguments, slices: vec![] };
         if let Some(script) = options.trace_script {
             prepared.run.set_dtrace(&script).map_err(|failure| {
                 let action = format!("attach {} to {}", script.display(), prepared.name());
@@ -48,28 +48,36 @@ impl Prepared {
         }
     }
 
-    pub fn buffers(&self) -> impl Iterator<Item = &Arc<Buffer>> {
-        self.arguments.iter().filter_map(|argument| match argument {
-            Argument::Buffer(range) => Some(&range.buffer),
-            _ => None,
-        })
+    /// A number for each of its buffers, which no other has.
+    pub fn buffers(&self) -> impl Iterator<Item = usize> + Clone {
+        buffers_of(&self.arguments)
+    }
+
+    /// The same for its context.
+    pub fn context(&self) -> usize {
+        Arc::as_ptr(&self.kernel.executable).addr()
     }
 
     /// XRT cannot take an argument back.
-    pub fn would_unset(&self, arguments: &[Argument<Npu>]) -> bool {
-        let is_set = |argument: Option<&Argument<Npu>>| !matches!(argument, None | Some(Argument::Unset));
+    pub fn would_unset(&self, arguments: &[Argument<XrtDevice>]) -> bool {
+        let is_set = |argument: Option<&Argument<XrtDevice>>| !matches!(argument, None | Some(Argument::Unset));
         (0..self.arguments.len()).any(|index| is_set(self.arguments.get(index)) && !is_set(arguments.get(index)))
     }
 
+    /// Whether `arguments` name other buffers than its own do.
+    pub fn would_change_buffers(&self, arguments: &[Argument<XrtDevice>]) -> bool {
+        !self.buffers().eq(buffers_of(arguments))
+    }
+
     /// Replaces all its arguments, and passes them.
-    pub fn set_arguments(&mut self, arguments: Vec<Argument<Npu>>) -> Result<()> {
+    pub fn set_arguments(&mut self, arguments: Vec<Argument<XrtDevice>>) -> Result<()> {
         self.slices = self.send(&arguments, |_| true)?;
         self.arguments = arguments;
         Ok(())
     }
 
     /// Gives XRT the `chosen` of its arguments.
-    pub fn pass(&mut self, chosen: impl FnMut(&Argument<Npu>) -> bool) -> Result<()> {
+    pub fn pass(&mut self, chosen: impl FnMut(&Argument<XrtDevice>) -> bool) -> Result<()> {
         let arguments = std::mem::take(&mut self.arguments);
         let slices = self.send(&arguments, chosen);
         self.arguments = arguments;
@@ -77,7 +85,11 @@ impl Prepared {
     }
 
     /// Returns the sub-buffers that it made.
-    fn send(&mut self, arguments: &[Argument<Npu>], mut chosen: impl FnMut(&Argument<Npu>) -> bool) -> Result<Vec<Bo>> {
+    fn send(
+        &mut self,
+        arguments: &[Argument<XrtDevice>],
+        mut chosen: impl FnMut(&Argument<XrtDevice>) -> bool,
+    ) -> Result<Vec<Bo>> {
         let given = || arguments.iter().enumerate().filter(|(_, argument)| !matches!(argument, Argument::Unset));
         if let Some((last, _)) = given().next_back() {
             self.kernel.check_argument_index(last)?;
@@ -102,7 +114,7 @@ impl Prepared {
         Ok(slices)
     }
 
-    fn set_buffer(&mut self, index: i32, range: &BufferRange<Npu>, slices: &mut Vec<Bo>) -> Outcome<()> {
+    fn set_buffer(&mut self, index: i32, range: &BufferRange<XrtDevice>, slices: &mut Vec<Bo>) -> Outcome<()> {
         if range.size == range.buffer.size {
             return self.run.set_buffer(index, &range.buffer.bo);
         }
@@ -128,4 +140,11 @@ impl Prepared {
             (_, failure) => failure.explain(Status::DEVICE_LOST, format!("wait for {}", self.name())),
         }
     }
+}
+
+fn buffers_of(arguments: &[Argument<XrtDevice>]) -> impl Iterator<Item = usize> + Clone {
+    arguments.iter().filter_map(|argument| match argument {
+        Argument::Buffer(range) => Some(Arc::as_ptr(&range.buffer).addr()),
+        _ => None,
+    })
 }

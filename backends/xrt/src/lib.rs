@@ -4,12 +4,13 @@
 //! It is tested on real XRT over a stand-in for the kernel driver, and has not run on hardware.
 
 mod batch;
+mod binary;
 mod commands;
 mod device;
+mod discovery;
 mod driver;
 mod error;
 mod executable;
-mod format;
 mod launch;
 mod memory;
 mod profiler;

@@ -4,14 +4,14 @@ use std::ptr::NonNull;
 
 use kernmux_sdk::{BufferRequest, Direction, Error, MemoryKind, Result, Status};
 
-use crate::device::Npu;
+use crate::device::XrtDevice;
 use crate::driver::{self, Bo};
 
 /// One buffer.
 pub struct Buffer {
-    pub(crate) bo: Bo,
-    pub(crate) size: u64,
-    pub(crate) mapping: NonNull<u8>,
+    pub bo: Bo,
+    pub size: u64,
+    pub mapping: NonNull<u8>,
 }
 
 // SAFETY: `mapping` is only handed to the host, which orders its own accesses.
@@ -20,7 +20,7 @@ unsafe impl Send for Buffer {}
 unsafe impl Sync for Buffer {}
 
 impl Buffer {
-    pub(crate) fn new(device: &driver::Device, request: &BufferRequest<'_, Npu>) -> Result<Buffer> {
+    pub fn new(device: &driver::Device, request: &BufferRequest<'_, XrtDevice>) -> Result<Buffer> {
         let size = request.size as usize;
         let bo = match (request.kind, request.host_memory, request.executable) {
             (MemoryKind::SHARED, ..) => return Err(Error::unsupported("an NPU has no shared virtual memory")),
@@ -37,7 +37,7 @@ impl Buffer {
         Ok(Buffer { bo, size: request.size, mapping })
     }
 
-    pub(crate) fn sync(&self, direction: Direction, offset: u64, size: u64) -> Result<()> {
+    pub fn sync(&self, direction: Direction, offset: u64, size: u64) -> Result<()> {
         let synced = self.bo.sync(direction == Direction::TO_DEVICE, offset as usize, size as usize);
         synced.map_err(|failure| failure.explain(Status::FAILED, format!("sync {size} bytes at offset {offset}")))
     }

@@ -6,13 +6,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// Consecutive launches of one context.
-pub type Batch = Range<usize>;
+/// Batches that are started together. Each is consecutive launches of one context, by their indices.
+pub type Stage = Vec<Range<usize>>;
 
-/// Splits launches, each given as its context and its buffers, into stages. The batches of a stage are started
-/// together, once the stage before has ended.
-pub fn stages<B: Iterator<Item = usize> + Clone>(launches: impl Iterator<Item = (usize, B)>) -> Vec<Vec<Batch>> {
-    let mut stages: Vec<Vec<Batch>> = Vec::new();
+/// Splits launches, each given as its context and its buffers, into stages. Each starts once the one before has
+/// ended.
+pub fn stages<B: Iterator<Item = usize> + Clone>(launches: impl Iterator<Item = (usize, B)>) -> Vec<Stage> {
+    let mut stages: Vec<Stage> = Vec::new();
     let mut user_of = HashMap::new();
     let mut previous_context = None;
     for (index, (context, buffers)) in launches.enumerate() {
@@ -34,7 +34,7 @@ pub fn stages<B: Iterator<Item = usize> + Clone>(launches: impl Iterator<Item = 
 }
 
 /// A stage of one launch.
-pub fn alone(index: usize) -> Vec<Batch> {
+pub fn alone(index: usize) -> Stage {
     std::iter::once(index..index + 1).collect()
 }
 

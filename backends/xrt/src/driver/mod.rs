@@ -71,7 +71,9 @@ fn c_string(text: impl Into<Vec<u8>>) -> Outcome<CString> {
 }
 
 /// One reference to an object of XRT's.
-struct Object(ffi::Raw);
+struct Object {
+    raw: ffi::Raw,
+}
 
 // SAFETY: XRT's objects belong to no thread.
 unsafe impl Send for Object {}
@@ -80,13 +82,13 @@ unsafe impl Sync for Object {}
 
 impl Object {
     fn make(call: impl FnOnce(*mut ffi::Raw) -> c_int) -> Outcome<Object> {
-        fetch(call).map(Object)
+        fetch(call).map(|raw| Object { raw })
     }
 }
 
 impl Drop for Object {
     fn drop(&mut self) {
         // SAFETY: the shim made it, and this is its only owner.
-        unsafe { ffi::kmx_xrt_release(self.0) }
+        unsafe { ffi::kmx_xrt_release(self.raw) }
     }
 }

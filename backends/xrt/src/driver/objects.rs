@@ -57,7 +57,7 @@ impl Device {
 
     fn text(&self, bus_address: bool) -> Option<String> {
         // SAFETY: typed arguments.
-        let texts = collect(|sink, list| unsafe { ffi::kmx_xrt_device_text(self.0.0, bus_address, sink, list) });
+        let texts = collect(|sink, list| unsafe { ffi::kmx_xrt_device_text(self.0.raw, bus_address, sink, list) });
         texts.ok()?.pop().map(|(text, _)| text).filter(|text| !text.is_empty())
     }
 
@@ -69,8 +69,8 @@ impl Device {
         // SAFETY: typed arguments; `keys` outlives the call.
         let context = Object::make(|out| unsafe {
             match xclbin {
-                Some(xclbin) => ffi::kmx_xrt_xclbin_context(self.0.0, xclbin.0.0, qos.as_ptr(), qos.len(), out),
-                None => ffi::kmx_xrt_elf_context(self.0.0, qos.as_ptr(), qos.len(), out),
+                Some(xclbin) => ffi::kmx_xrt_xclbin_context(self.0.raw, xclbin.0.raw, qos.as_ptr(), qos.len(), out),
+                None => ffi::kmx_xrt_elf_context(self.0.raw, qos.as_ptr(), qos.len(), out),
             }
         });
         context.map(Context)
@@ -79,7 +79,7 @@ impl Device {
     /// A buffer of zeros.
     pub fn allocate(&self, size: usize) -> Outcome<Bo> {
         // SAFETY: typed arguments.
-        Object::make(|out| unsafe { ffi::kmx_xrt_allocate(self.0.0, size, out) }).map(Bo)
+        Object::make(|out| unsafe { ffi::kmx_xrt_allocate(self.0.raw, size, out) }).map(Bo)
     }
 
     /// A buffer over the caller's memory.
@@ -88,7 +88,7 @@ impl Device {
     /// `memory` must hold `size` bytes, and outlive the buffer and every run that is given it.
     pub unsafe fn wrap(&self, memory: NonNull<u8>, size: usize) -> Outcome<Bo> {
         // SAFETY: typed arguments; the memory is the caller's duty.
-        Object::make(|out| unsafe { ffi::kmx_xrt_wrap(self.0.0, memory.as_ptr(), size, out) }).map(Bo)
+        Object::make(|out| unsafe { ffi::kmx_xrt_wrap(self.0.raw, memory.as_ptr(), size, out) }).map(Bo)
     }
 }
 
@@ -96,7 +96,7 @@ impl Xclbin {
     /// Its kernels.
     pub fn kernels(&self) -> Outcome<Vec<KernelEntry>> {
         // SAFETY: typed arguments.
-        collect(|sink, list| unsafe { ffi::kmx_xrt_xclbin_kernels(self.0.0, sink, list) })
+        collect(|sink, list| unsafe { ffi::kmx_xrt_xclbin_kernels(self.0.raw, sink, list) })
     }
 }
 
@@ -104,7 +104,7 @@ impl Elf {
     /// Its kernels. Older releases of XRT cannot list them.
     pub fn kernels(&self) -> Outcome<Vec<KernelEntry>> {
         // SAFETY: typed arguments.
-        collect(|sink, list| unsafe { ffi::kmx_xrt_elf_kernels(self.0.0, sink, list) })
+        collect(|sink, list| unsafe { ffi::kmx_xrt_elf_kernels(self.0.raw, sink, list) })
     }
 }
 
@@ -112,7 +112,7 @@ impl Context {
     /// Adds a program to a context that has no xclbin.
     pub fn add(&mut self, program: &Elf) -> Outcome<()> {
         // SAFETY: typed arguments.
-        check(unsafe { ffi::kmx_xrt_add_elf(self.0.0, program.0.0) })
+        check(unsafe { ffi::kmx_xrt_add_elf(self.0.raw, program.0.raw) })
     }
 
     /// A kernel of the context's xclbin.
@@ -121,8 +121,8 @@ impl Context {
         // SAFETY: typed arguments.
         let kernel = Object::make(|out| unsafe {
             match control_code {
-                Some(elf) => ffi::kmx_xrt_control_code_kernel(self.0.0, elf.0.0, name.as_ptr(), out),
-                None => ffi::kmx_xrt_xclbin_kernel(self.0.0, name.as_ptr(), out),
+                Some(elf) => ffi::kmx_xrt_control_code_kernel(self.0.raw, elf.0.raw, name.as_ptr(), out),
+                None => ffi::kmx_xrt_xclbin_kernel(self.0.raw, name.as_ptr(), out),
             }
         });
         kernel.map(Kernel)
@@ -132,13 +132,13 @@ impl Context {
     pub fn elf_kernel(&self, name: &str) -> Outcome<Kernel> {
         let name = c_string(name)?;
         // SAFETY: typed arguments.
-        Object::make(|out| unsafe { ffi::kmx_xrt_elf_kernel(self.0.0, name.as_ptr(), out) }).map(Kernel)
+        Object::make(|out| unsafe { ffi::kmx_xrt_elf_kernel(self.0.raw, name.as_ptr(), out) }).map(Kernel)
     }
 
     /// A buffer that the firmware writes its debug records to.
     pub fn debug_buffer(&self, size: usize) -> Outcome<Bo> {
         // SAFETY: typed arguments.
-        Object::make(|out| unsafe { ffi::kmx_xrt_debug_buffer(self.0.0, size, out) }).map(Bo)
+        Object::make(|out| unsafe { ffi::kmx_xrt_debug_buffer(self.0.raw, size, out) }).map(Bo)
     }
 }
 
@@ -146,18 +146,18 @@ impl Bo {
     /// Part of this buffer.
     pub fn slice(&self, offset: usize, size: usize) -> Outcome<Bo> {
         // SAFETY: typed arguments; XRT checks the range.
-        Object::make(|out| unsafe { ffi::kmx_xrt_slice(self.0.0, offset, size, out) }).map(Bo)
+        Object::make(|out| unsafe { ffi::kmx_xrt_slice(self.0.raw, offset, size, out) }).map(Bo)
     }
 
     /// Where the host reaches its bytes, for as long as it lives.
     pub fn map(&self) -> Outcome<*mut u8> {
         // SAFETY: typed arguments.
-        fetch(|address| unsafe { ffi::kmx_xrt_map(self.0.0, address) })
+        fetch(|address| unsafe { ffi::kmx_xrt_map(self.0.raw, address) })
     }
 
     /// Makes one side's writes to a range visible to the other.
     pub fn sync(&self, to_device: bool, offset: usize, size: usize) -> Outcome<()> {
         // SAFETY: typed arguments; XRT checks the range.
-        check(unsafe { ffi::kmx_xrt_sync(self.0.0, to_device, offset, size) })
+        check(unsafe { ffi::kmx_xrt_sync(self.0.raw, to_device, offset, size) })
     }
 }

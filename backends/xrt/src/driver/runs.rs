@@ -57,14 +57,14 @@ impl Run {
     /// A run with no arguments set.
     pub fn new(kernel: &Kernel) -> Outcome<Run> {
         // SAFETY: typed arguments.
-        let object = Object::make(|out| unsafe { ffi::kmx_xrt_make_run(kernel.0.0, out) })?;
+        let object = Object::make(|out| unsafe { ffi::kmx_xrt_make_run(kernel.0.raw, out) })?;
         Ok(Run { object: ManuallyDrop::new(object), started: false })
     }
 
     /// Passes a buffer, which must then outlive every start of this run.
     pub fn set_buffer(&mut self, index: i32, buffer: &Bo) -> Outcome<()> {
         // SAFETY: typed arguments.
-        check(unsafe { ffi::kmx_xrt_set_buffer(self.object.0, index, buffer.0.0) })
+        check(unsafe { ffi::kmx_xrt_set_buffer(self.object.raw, index, buffer.0.raw) })
     }
 
     /// Passes a copy of `bytes`.
@@ -73,14 +73,14 @@ impl Run {
         let mut padded = bytes.to_vec();
         padded.resize(bytes.len().max(8), 0);
         // SAFETY: typed arguments.
-        check(unsafe { ffi::kmx_xrt_set_value(self.object.0, index, padded.as_ptr(), bytes.len()) })
+        check(unsafe { ffi::kmx_xrt_set_value(self.object.raw, index, padded.as_ptr(), bytes.len()) })
     }
 
     /// Attaches a firmware trace script.
     pub fn set_dtrace(&mut self, script: &Path) -> Outcome<()> {
         let path = c_string(script.as_os_str().as_bytes())?;
         // SAFETY: typed arguments.
-        check(unsafe { ffi::kmx_xrt_set_dtrace(self.object.0, path.as_ptr()) })
+        check(unsafe { ffi::kmx_xrt_set_dtrace(self.object.raw, path.as_ptr()) })
     }
 
     /// Submits it.
@@ -88,21 +88,21 @@ impl Run {
     pub fn start(&mut self) -> Outcome<()> {
         self.started = true;
         // SAFETY: typed arguments.
-        check(unsafe { ffi::kmx_xrt_start_run(self.object.0) })
+        check(unsafe { ffi::kmx_xrt_start_run(self.object.raw) })
     }
 
     /// How far it has come. A failed command is a state here, not an error.
     #[inline]
     pub fn state(&mut self) -> Outcome<State> {
         // SAFETY: typed arguments.
-        fetch(|state| unsafe { ffi::kmx_xrt_run_state(self.object.0, state) }).map(State)
+        fetch(|state| unsafe { ffi::kmx_xrt_run_state(self.object.raw, state) }).map(State)
     }
 
     /// Whether it completed within `limit`. Any other ending is an error.
     #[inline]
     pub fn wait(&mut self, limit: Option<Duration>) -> Outcome<bool> {
         // SAFETY: typed arguments.
-        fetch(|finished| unsafe { ffi::kmx_xrt_wait_run(self.object.0, milliseconds(limit), finished) })
+        fetch(|finished| unsafe { ffi::kmx_xrt_wait_run(self.object.raw, milliseconds(limit), finished) })
     }
 }
 
@@ -123,10 +123,10 @@ impl Runlist {
     /// A list of `runs`, which can no longer be started alone.
     pub fn new<'a>(context: &Context, runs: impl IntoIterator<Item = &'a mut Run>) -> Outcome<Runlist> {
         // SAFETY: typed arguments.
-        let list = Object::make(|out| unsafe { ffi::kmx_xrt_make_runlist(context.0.0, out) })?;
+        let list = Object::make(|out| unsafe { ffi::kmx_xrt_make_runlist(context.0.raw, out) })?;
         for run in runs {
             // SAFETY: typed arguments.
-            check(unsafe { ffi::kmx_xrt_add_run(list.0, run.object.0) })?;
+            check(unsafe { ffi::kmx_xrt_add_run(list.raw, run.object.raw) })?;
         }
         Ok(Runlist(list))
     }
@@ -134,19 +134,19 @@ impl Runlist {
     /// Submits it.
     pub fn start(&mut self) -> Outcome<()> {
         // SAFETY: typed arguments.
-        check(unsafe { ffi::kmx_xrt_start_runlist(self.0.0) })
+        check(unsafe { ffi::kmx_xrt_start_runlist(self.0.raw) })
     }
 
     /// Whether it has completed. Any other ending is an error.
     pub fn poll(&mut self) -> Outcome<bool> {
         // SAFETY: typed arguments.
-        fetch(|finished| unsafe { ffi::kmx_xrt_poll_runlist(self.0.0, finished) })
+        fetch(|finished| unsafe { ffi::kmx_xrt_poll_runlist(self.0.raw, finished) })
     }
 
     /// Whether it completed within `limit`. Any other ending is an error.
     pub fn wait(&mut self, limit: Option<Duration>) -> Outcome<bool> {
         // SAFETY: typed arguments.
-        fetch(|finished| unsafe { ffi::kmx_xrt_wait_runlist(self.0.0, milliseconds(limit), finished) })
+        fetch(|finished| unsafe { ffi::kmx_xrt_wait_runlist(self.0.raw, milliseconds(limit), finished) })
     }
 }
 
