@@ -9,19 +9,51 @@ const FINALIZER: &str = "-Xfinalizer";
 const DOUBLE_GRF: &str = "-double-GRF";
 const LARGE_REGISTER_FILE: &str = "-ze-opt-large-register-file";
 
-/// The options of the vector back end: name, aliases, help.
-const VECTOR_OPTIONS: &[(&str, &[&str], &str)] = &[
-    (FINALIZER, &[], "passes the next word to the vISA finalizer; quote several options as one word"),
-    (
-        "-no-vector-decomposition",
+struct KnownOption {
+    name: &'static str,
+    aliases: &'static [&'static str],
+    help: &'static str,
+}
+
+const GENERAL_OPTIONS: &[KnownOption] = &[
+    KnownOption { name: CM_SOURCE, aliases: &[], help: "compiles source as CM, whatever the file is called" },
+    KnownOption {
+        name: VECTOR_CODEGEN,
+        aliases: &[],
+        help: "compiles SPIR-V as CM; implied if the module declares vector compute",
+    },
+    KnownOption { name: "-g", aliases: &[], help: "adds debug information" },
+];
+
+/// The options of the vector back end.
+const VECTOR_OPTIONS: &[KnownOption] = &[
+    KnownOption {
+        name: FINALIZER,
+        aliases: &[],
+        help: "passes the next word to the vISA finalizer; quote several options as one word",
+    },
+    KnownOption {
+        name: "-no-vector-decomposition",
         // Intel's documentation has the second spelling, which its compiler refuses.
-        &["-ze-no-vector-decomposition", "-ze-no-vector-decomposion"],
-        "keeps big vectors whole",
-    ),
-    ("-fno-jump-tables", &[], "makes no jump tables"),
-    ("-ftranslate-legacy-memory-intrinsics", &[], "rewrites old dataport messages for newer GPUs"),
-    (DOUBLE_GRF, &[LARGE_REGISTER_FILE, "-doubleGRF"], "gives a kernel twice the registers"),
-    ("-vc-use-plain-2d-images", &[], "makes image2d_t a plain image, which a sampler can read, not a media block"),
+        aliases: &["-ze-no-vector-decomposition", "-ze-no-vector-decomposion"],
+        help: "keeps big vectors whole",
+    },
+    KnownOption { name: "-fno-jump-tables", aliases: &[], help: "makes no jump tables" },
+    KnownOption {
+        name: "-ftranslate-legacy-memory-intrinsics",
+        aliases: &[],
+        help: "rewrites old dataport messages for newer GPUs",
+    },
+    KnownOption {
+        name: DOUBLE_GRF,
+        aliases: &[LARGE_REGISTER_FILE, "-doubleGRF"],
+        help: "gives a kernel twice the registers",
+    },
+    KnownOption {
+        name: "-vc-use-plain-2d-images",
+        aliases: &[],
+        help: "makes image2d_t a plain image, which a sampler can read, not a media block",
+    },
 ];
 
 /// What a program is written in.
@@ -46,21 +78,17 @@ impl Language {
 
 /// CM's options, for a compiler's description.
 pub fn described_options() -> Vec<Described> {
-    let general: [(&str, &[&str], &str); 3] = [
-        (CM_SOURCE, &[], "compiles source as CM, whatever the file is called"),
-        (VECTOR_CODEGEN, &[], "compiles SPIR-V as CM; implied if the module declares vector compute"),
-        ("-g", &[], "adds debug information"),
-    ];
-    let describe = |&(name, aliases, help): &(&str, &[&str], &str)| Described {
+    let describe = |&KnownOption { name, aliases, help }| Described {
         name: name.to_owned(),
         help: aliases.first().map_or_else(|| help.to_owned(), |alias| format!("{help} (also {alias})")),
     };
-    general.iter().chain(VECTOR_OPTIONS).map(describe).collect()
+    GENERAL_OPTIONS.iter().chain(VECTOR_OPTIONS).map(describe).collect()
 }
 
+/// The main name of the vector back end's option that `word` spells.
 fn vector_option(word: &str) -> Option<&'static str> {
     let word = if word.starts_with("-Xfinalizer=") { FINALIZER } else { word };
-    VECTOR_OPTIONS.iter().find(|(name, aliases, _)| *name == word || aliases.contains(&word)).map(|option| option.0)
+    VECTOR_OPTIONS.iter().find(|option| option.name == word || option.aliases.contains(&word)).map(|option| option.name)
 }
 
 /// Whether the word at `index` is for the vector back end, as opposed to CM's front end.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::Language;
+
 const MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
 const HEADER_WORDS: usize = 5;
 const OP_ENTRY_POINT: u32 = 15;
@@ -16,8 +18,8 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
     bytes.starts_with(&MAGIC)
 }
 
-/// Returns whether the module is vector-compute SPIR-V, which is what CM compiles to, or else what is wrong with it.
-pub fn check_spirv(bytes: &[u8]) -> Result<bool, String> {
+/// Which sort of SPIR-V the module is, or else what is wrong with it.
+pub fn check_spirv(bytes: &[u8]) -> Result<Language, String> {
     if !is_spirv(bytes) {
         return Err("it does not start with SPIR-V's magic number".into());
     }
@@ -25,7 +27,7 @@ pub fn check_spirv(bytes: &[u8]) -> Result<bool, String> {
     let words: Vec<u32> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let truncated = || format!("it is truncated after {} bytes", bytes.len());
     let mut rest = words.get(HEADER_WORDS..).filter(|_| odd_bytes.is_empty()).ok_or_else(truncated)?;
-    let (mut vector_compute, mut at_function_end) = (false, false);
+    let (mut language, mut at_function_end) = (Language::Spirv, false);
     let mut undefined_kernels = BTreeSet::new();
     while let Some(first) = rest.first() {
         let (opcode, length) = (first & 0xffff, (first >> 16) as usize);
@@ -34,7 +36,7 @@ pub fn check_spirv(bytes: &[u8]) -> Result<bool, String> {
         }
         let (instruction, later) = rest.split_at_checked(length).ok_or_else(truncated)?;
         match (opcode, &instruction[1..]) {
-            (OP_CAPABILITY, [CAPABILITY_VECTOR_COMPUTE]) => vector_compute = true,
+            (OP_CAPABILITY, [CAPABILITY_VECTOR_COMPUTE]) => language = Language::VectorSpirv,
             (OP_ENTRY_POINT, &[MODEL_KERNEL, function, ..]) => _ = undefined_kernels.insert(function),
             (OP_ENTRY_POINT, _) => return Err("it holds a shader, not an OpenCL kernel".into()),
             (OP_FUNCTION, [_, function, ..]) => _ = undefined_kernels.remove(function),
@@ -43,7 +45,7 @@ pub fn check_spirv(bytes: &[u8]) -> Result<bool, String> {
         (at_function_end, rest) = (opcode == OP_FUNCTION_END, later);
     }
     if at_function_end && undefined_kernels.is_empty() {
-        return Ok(vector_compute);
+        return Ok(language);
     }
     Err(format!("{}, or has no kernels", truncated()))
 }
@@ -52,7 +54,7 @@ pub fn check_spirv(bytes: &[u8]) -> Result<bool, String> {
 pub(crate) mod tests {
     use super::*;
 
-    pub(crate) fn module(capability: u32) -> Vec<u8> {
+    fn module(capability: u32) -> Vec<u8> {
         let instructions: [(u32, &[u32]); 6] = [
             (OP_CAPABILITY, &[capability]),
             (OP_ENTRY_POINT, &[MODEL_KERNEL, 7, 0x6b]),
@@ -69,18 +71,24 @@ pub(crate) mod tests {
         words.into_iter().flat_map(u32::to_le_bytes).collect()
     }
 
+    pub(crate) fn ordinary_module() -> Vec<u8> {
+        const CAPABILITY_KERNEL: u32 = 6;
+        module(CAPABILITY_KERNEL)
+    }
+
     pub(crate) fn vector_module() -> Vec<u8> {
         module(CAPABILITY_VECTOR_COMPUTE)
     }
 
     #[test]
     fn vector_compute_is_told_from_ordinary() {
-        assert_eq!((check_spirv(&module(6)), check_spirv(&vector_module())), (Ok(false), Ok(true)));
+        assert_eq!(check_spirv(&ordinary_module()), Ok(Language::Spirv));
+        assert_eq!(check_spirv(&vector_module()), Ok(Language::VectorSpirv));
     }
 
     #[test]
     fn every_truncation_is_refused() {
-        let whole = module(6);
+        let whole = ordinary_module();
         for length in 0..whole.len() {
             assert!(check_spirv(&whole[..length]).is_err(), "{length} bytes");
         }
@@ -88,7 +96,7 @@ pub(crate) mod tests {
 
     #[test]
     fn an_instruction_without_a_length_is_located() {
-        let mut damaged = module(6);
+        let mut damaged = ordinary_module();
         damaged[22] = 0;
         assert_eq!(check_spirv(&damaged).unwrap_err(), "the instruction at byte 20 has no length");
     }

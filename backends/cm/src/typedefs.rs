@@ -1,6 +1,7 @@
 //! Finds the number behind a parameter's typedef, such as `real`. Drivers tell only the name as it was written.
 //!
-//! The compiler itself is asked: a second build has a kernel for each name, whose required work-group size is the answer.
+//! The compiler itself is asked: a second build has a kernel for each name, whose required work-group size is the
+//! answer.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +9,7 @@ use kernmux_sdk::Result;
 use kernmux_sdk::json::{Parameter, ParameterKind, Signature};
 use kernmux_sdk::vendor::{AddressSpace, ArgInfo};
 
-use crate::{Language, Program};
+use crate::{Input, Language};
 
 const PROBE_PREFIX: &str = "kernmux_type_of_";
 const LANES: [&str; 6] = ["", "2", "3", "4", "8", "16"];
@@ -19,21 +20,21 @@ const SCALARS: [(&[&str], Option<&str>); 3] = [
     (&["half"], Some("cl_khr_fp16")),
 ];
 
-/// Completes the `signatures` of a build of `programs`. If `build` fails on the probe, they stay as they are.
+/// Completes the `signatures` of a build of `inputs`. If `build` fails on the probe, they stay as they are.
 pub fn resolve_typedefs(
-    programs: &[Program],
+    inputs: &[Input],
     signatures: &mut [Signature],
-    build: impl FnOnce(Program) -> Result<Vec<Signature>>,
+    build: impl FnOnce(Input) -> Result<Vec<Signature>>,
 ) {
-    let [program @ Program { language: Language::OpenClC, .. }] = programs else { return };
+    let [input @ Input { language: Language::OpenClC, .. }] = inputs else { return };
     let parameters = signatures.iter().flat_map(|signature| &signature.parameters);
     let names: BTreeSet<&str> = parameters.filter_map(typedef_name).collect();
     if names.is_empty() {
         return;
     }
     let probes: String = names.into_iter().map(probe).collect();
-    let options = program.options.iter().filter(|word| *word != "-Werror").cloned().collect();
-    let answers = build(Program { bytes: [&program.bytes, probes.as_bytes()].concat(), options, ..program.clone() });
+    let options = input.options.iter().filter(|word| *word != "-Werror").cloned().collect();
+    let answers = build(Input { bytes: [&input.bytes, probes.as_bytes()].concat(), options, ..input.clone() });
     let answers = answers.inspect_err(|error| log::info!("typedefs stay unresolved: {error}")).unwrap_or_default();
     for parameter in signatures.iter_mut().flat_map(|signature| &mut signature.parameters) {
         if let Some(type_name) = typedef_name(parameter).and_then(|name| answer(&answers, name)) {
@@ -53,12 +54,21 @@ fn typedef_name(parameter: &Parameter) -> Option<&str> {
     (holds_data && is_identifier && parameter.scalar.is_none() && !["", "void", "bool"].contains(&name)).then_some(name)
 }
 
-/// Each number type with its extension, and the work-group size that stands for it. A size of 1 means none of them.
-fn candidates() -> impl Iterator<Item = (u64, (String, Option<&'static str>))> {
-    let scalars = SCALARS.into_iter().flat_map(|(names, extension)| names.iter().map(move |name| (name, extension)));
-    (2..).zip(scalars.flat_map(|(name, extension)| LANES.map(|lanes| (format!("{name}{lanes}"), extension))))
+/// A number type that a typedef may stand for.
+struct Candidate {
+    type_name: String,
+    extension: Option<&'static str>,
+    /// The work-group size by which a probe tells it. A size of 1 means no candidate.
+    size: u64,
 }
 
+fn candidates() -> impl Iterator<Item = Candidate> {
+    let scalars = SCALARS.into_iter().flat_map(|(names, extension)| names.iter().map(move |name| (name, extension)));
+    let types = scalars.flat_map(|(name, extension)| LANES.map(|lanes| (format!("{name}{lanes}"), extension)));
+    types.zip(2..).map(|((type_name, extension), size)| Candidate { type_name, extension, size })
+}
+
+/// The source of a kernel that tells which candidate `name` is.
 fn probe(name: &str) -> String {
     let under = |extension: Option<&str>, line: String| match extension {
         Some(extension) => format!("#ifdef {extension}\n{line}\n#endif\n"),
@@ -67,16 +77,16 @@ fn probe(name: &str) -> String {
     let extensions = SCALARS.into_iter().filter_map(|(_, extension)| extension);
     let pragmas: String =
         extensions.map(|it| under(Some(it), format!("#pragma OPENCL EXTENSION {it} : enable"))).collect();
-    let test =
-        |(size, (ty, extension))| under(extension, format!("__builtin_types_compatible_p({name}, {ty}) ? {size} :"));
+    let test = |Candidate { type_name, extension, size }| {
+        under(extension, format!("__builtin_types_compatible_p({name}, {type_name}) ? {size} :"))
+    };
     let tests: String = candidates().map(test).collect();
-    format!(
-        "\n{pragmas}__kernel __attribute__((reqd_work_group_size((\n{tests}1), 1, 1))) void {PROBE_PREFIX}{name}(int unused) {{}}\n"
-    )
+    let attribute = format!("__attribute__((reqd_work_group_size((\n{tests}1), 1, 1)))");
+    format!("\n{pragmas}__kernel {attribute} void {PROBE_PREFIX}{name}(int unused) {{}}\n")
 }
 
 fn answer(probes: &[Signature], name: &str) -> Option<String> {
     let probe = probes.iter().find(|probe| probe.name.strip_prefix(PROBE_PREFIX) == Some(name))?;
     let [size, ..] = probe.required_local_size?;
-    candidates().find(|candidate| candidate.0 == size).map(|(_, (ty, _))| ty)
+    candidates().find(|candidate| candidate.size == size).map(|candidate| candidate.type_name)
 }

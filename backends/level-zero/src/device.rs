@@ -6,16 +6,18 @@ use std::sync::Arc;
 use kernmux_sdk::json::{DeviceInfo, ExecutableInfo, ExecutableOptions, KernelInfo, ListOptions};
 use kernmux_sdk::{Backend, BufferRequest, Command, Device, Error, ImageDesc, Profiler, Result};
 
-use crate::commands::List;
+use crate::commands::CommandList;
 use crate::context::Context;
 use crate::discovery::adapters;
 use crate::executable::{Executable, Kernel};
 use crate::image::Image;
-use crate::memory::{Buffer, Transfer};
+use crate::memory::Buffer;
+use crate::transfer::Transfer;
 
-pub struct LevelZero;
+/// Finds and opens the devices of every driver.
+pub struct LevelZeroBackend;
 
-impl Backend for LevelZero {
+impl Backend for LevelZeroBackend {
     type Device = LevelZeroDevice;
 
     fn devices() -> Result<Vec<DeviceInfo>> {
@@ -32,6 +34,7 @@ impl Backend for LevelZero {
     }
 }
 
+/// A context on one device.
 pub struct LevelZeroDevice {
     pub context: Arc<Context>,
 }
@@ -41,7 +44,7 @@ impl Device for LevelZeroDevice {
     type Image = Image;
     type Executable = Executable;
     type Kernel = Kernel;
-    type Commands = List;
+    type Commands = CommandList;
 
     fn create_buffer(&self, request: BufferRequest<'_, Self>) -> Result<Buffer> {
         Buffer::new(&self.context, request.size as usize, request.kind)
@@ -84,12 +87,17 @@ impl Device for LevelZeroDevice {
         ExecutableInfo { kernels: names, ..ExecutableInfo::default() }
     }
 
-    fn create_kernel(&self, executable: &Arc<Executable>, name: &str, _code: &[u8]) -> Result<(Kernel, KernelInfo)> {
+    fn create_kernel(
+        &self,
+        executable: &Arc<Executable>,
+        name: &str,
+        _control_code: &[u8],
+    ) -> Result<(Kernel, KernelInfo)> {
         Kernel::find(executable, name)
     }
 
-    fn create_commands(&self, commands: Vec<Command<Self>>, options: &ListOptions) -> Result<List> {
-        List::new(&self.context, commands, options)
+    fn create_commands(&self, commands: Vec<Command<Self>>, options: &ListOptions) -> Result<CommandList> {
+        CommandList::new(&self.context, commands, options)
     }
 
     fn profiler(&self) -> &dyn Profiler {

@@ -9,12 +9,11 @@ use kernmux_sdk::json::{Capabilities, DeviceInfo, Limits, Machine};
 use kernmux_sdk::{Error, Result};
 
 use crate::driver::*;
-use crate::machine;
+use crate::memory::ALIGNMENT;
 use crate::profiler::Clock;
+use crate::targets;
 
 const INTEL: u32 = 0x8086;
-/// Of every allocation.
-pub const ALIGNMENT: usize = 128;
 /// A surface starts at a multiple of this.
 const SURFACE_ALIGNMENT: u64 = 4;
 
@@ -129,19 +128,20 @@ fn describe(driver: Raw, device: Raw) -> Result<Adapter> {
         },
         driver: format!("Level Zero {}.{}.{}", version >> 24, version >> 16 & 0xff, version & 0xffff),
         machine: match takes_spirv {
-            true => machine::of_device(general.device_id),
+            true => targets::of_device(general.device_id),
             false => Machine { architecture: "level-zero-native".into(), features: Vec::new() },
         },
         capabilities: Capabilities {
             transfer_commands: true,
             shared_memory: true,
+            // Intel's CM emulation has images, and cannot tell their limits.
             images: limits.image_size != Some(0),
             ..Capabilities::default()
         },
         limits,
         extensions: extensions(modules.flags),
         clock: Some("Level Zero kernel timestamps".into()),
-        properties: BTreeMap::from([("device id".into(), machine::exact_target(general.device_id))]),
+        properties: BTreeMap::from([("device id".into(), targets::exact_target(general.device_id))]),
         ..DeviceInfo::default()
     };
     Ok(Adapter {
@@ -175,7 +175,7 @@ fn limits(device: Raw, general: &DeviceProperties, compute: &ComputeProperties) 
         local_size: Some(compute.max_group_size.map(u64::from)),
         buffer_alignment: Some(ALIGNMENT as u64),
         sub_buffer_alignment: Some(SURFACE_ALIGNMENT),
-        image_size: images.ok().map(|it| it.max_dimensions[1].into()),
+        image_size: images.ok().map(|it| it.max_size_2d.into()),
     }
 }
 

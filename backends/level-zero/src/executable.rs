@@ -3,13 +3,13 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
-use kernmux_cm::{Language, check_spirv, is_spirv, option_string, zebin};
+use kernmux_cm::{check_spirv, is_spirv, option_string, zebin};
 use kernmux_sdk::json::{KernelInfo, Parameter, Signature};
 use kernmux_sdk::{Error, Result, Status};
 
+use crate::binary;
 use crate::context::Context;
 use crate::driver::*;
-use crate::package;
 
 /// Makes a driver that builds patch tokens build a zebin, which describes its kernels.
 const ASK_FOR_ZEBIN: &str = "-cl-intel-allow-zebin";
@@ -27,9 +27,9 @@ pub struct Kernel {
 }
 
 impl Executable {
-    /// Loads a native binary, a [`package`], or plain SPIR-V.
+    /// Loads a native binary, a [package](binary), or plain SPIR-V.
     pub fn load(context: &Arc<Context>, binary: &[u8]) -> Result<Executable> {
-        if let Some((options, module)) = package::unpack(binary) {
+        if let Some((options, module)) = binary::unpack(binary) {
             return Executable::from_spirv(context, module, Some(options));
         }
         if is_spirv(binary) {
@@ -51,8 +51,9 @@ impl Executable {
     }
 
     fn from_spirv(context: &Arc<Context>, spirv: &[u8], options: Option<&str>) -> Result<Executable> {
-        let is_cm = check_spirv(spirv).map_err(|cause| Error::invalid_binary(format!("unusable SPIR-V: {cause}")))?;
-        let implied = option_string(if is_cm { Language::VectorSpirv } else { Language::Spirv }, &[])?;
+        let language =
+            check_spirv(spirv).map_err(|cause| Error::invalid_binary(format!("unusable SPIR-V: {cause}")))?;
+        let implied = option_string(language, &[])?;
         let options = options.unwrap_or(&implied);
         let build = |options: &str| {
             let module = create_module(context, MODULE_FORMAT_SPIRV, spirv, options)?;
@@ -60,11 +61,13 @@ impl Executable {
             let native = list(|size, bytes| unsafe { call!(zeModuleGetNativeBinary(module.raw(), size, bytes)) });
             Result::<_>::Ok((module, native.unwrap_or_default()))
         };
-        let mut built = build(options)?;
-        if zebin::is_patch_tokens(&built.1) {
-            built = build(format!("{options} {ASK_FOR_ZEBIN}").trim_start()).unwrap_or(built);
+        let (mut module, mut native) = build(options)?;
+        if zebin::is_patch_tokens(&native)
+            && let Ok(as_zebin) = build(format!("{options} {ASK_FOR_ZEBIN}").trim_start())
+        {
+            (module, native) = as_zebin;
         }
-        let (module, kernels) = (built.0, zebin::kernels(&built.1)?);
+        let kernels = zebin::kernels(&native)?;
         if kernels.as_ref().is_some_and(Vec::is_empty) {
             return Err(Error::compile_failed("the driver built the SPIR-V module into no kernels"));
         }

@@ -1,6 +1,14 @@
 //! Decides where a list needs barriers. Commands may finish in any order, and independent ones should overlap.
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use kernmux_sdk::json::ParameterKind;
+use kernmux_sdk::{Argument, BufferRange, Command, HostMemory, Launch};
+
+use crate::device::LevelZeroDevice;
+use crate::launch::follows_pointers;
+use crate::memory::address_of;
 
 /// With more accesses pending than this, a barrier costs less than the search.
 const MAX_PENDING: usize = 256;
@@ -16,7 +24,7 @@ impl Access {
     /// That of a command whose effects are unknown.
     pub const EVERYTHING: Access = Access { bytes: 0..usize::MAX, writes: true };
 
-    pub fn new(start: *const u8, size: u64, writes: bool) -> Access {
+    fn new(start: *const u8, size: u64, writes: bool) -> Access {
         Access { bytes: start.addr()..start.addr() + size as usize, writes }
     }
 
@@ -40,6 +48,40 @@ impl Hazards {
         self.0.extend(accesses);
         needs_barrier
     }
+}
+
+fn access(range: &BufferRange<LevelZeroDevice>, writes: bool) -> Access {
+    Access::new(address_of(range), range.size, writes)
+}
+
+/// All that `command` may touch.
+pub fn accesses(command: &Command<LevelZeroDevice>) -> Vec<Access> {
+    let on_host = |host: &HostMemory, size, writes| Access::new(host.0.as_ptr(), size, writes);
+    match command {
+        Command::Launch(launch) => launch_accesses(launch),
+        Command::Read { source, host } => vec![access(source, false), on_host(host, source.size, true)],
+        Command::Write { destination, host } => vec![on_host(host, destination.size, false), access(destination, true)],
+        Command::Copy { source, destination } => vec![access(source, false), access(destination, true)],
+        Command::Fill { destination, .. } => vec![access(destination, true)],
+    }
+}
+
+fn launch_accesses(launch: &Launch<LevelZeroDevice>) -> Vec<Access> {
+    let described = &launch.kernel.described;
+    if described.has_hidden_effects || follows_pointers(launch) {
+        return vec![Access::EVERYTHING];
+    }
+    let of_argument = |(index, argument): (usize, &Argument<LevelZeroDevice>)| {
+        let parameter = described.signature.parameters.get(index).filter(|it| it.kind != ParameterKind::Unknown);
+        let writes = !parameter.is_some_and(|parameter| parameter.read_only);
+        match argument {
+            Argument::Buffer(range) => Some(access(range, writes)),
+            // An image has no address, so that of its object stands for it.
+            Argument::Image(image) => Some(Access::new(Arc::as_ptr(image).cast(), 1, writes)),
+            _ => None,
+        }
+    };
+    launch.arguments.iter().enumerate().filter_map(of_argument).collect()
 }
 
 #[cfg(test)]

@@ -9,8 +9,9 @@ use crate::device::LevelZeroDevice;
 use crate::driver::*;
 use crate::error::check;
 use crate::image::create_sampler;
+use crate::memory::address_of;
 
-pub struct BoundKernel {
+pub struct PreparedLaunch {
     kernel: Owned,
     _samplers: Vec<Owned>,
     groups: [u32; 3],
@@ -21,15 +22,15 @@ pub fn follows_pointers(launch: &Launch<LevelZeroDevice>) -> bool {
     launch.arguments.iter().any(|argument| matches!(argument, Argument::Buffer(range) if range.buffer.is_shared()))
 }
 
-impl BoundKernel {
-    pub fn new(context: &Context, launch: &Launch<LevelZeroDevice>) -> Result<BoundKernel> {
+impl PreparedLaunch {
+    pub fn new(context: &Context, launch: &Launch<LevelZeroDevice>) -> Result<PreparedLaunch> {
         let described = &launch.kernel.described;
         kernmux_cm::check_launch(described, launch)?;
-        BoundKernel::bind(context, launch)
+        PreparedLaunch::bind(context, launch)
             .map_err(|error| Error { message: format!("kernel `{}`: {error}", described.signature.name), ..error })
     }
 
-    fn bind(context: &Context, launch: &Launch<LevelZeroDevice>) -> Result<BoundKernel> {
+    fn bind(context: &Context, launch: &Launch<LevelZeroDevice>) -> Result<PreparedLaunch> {
         let kernel = launch.kernel.instantiate()?;
         let mut samplers = Vec::new();
         for (index, argument) in (0..).zip(&launch.arguments) {
@@ -45,7 +46,7 @@ impl BoundKernel {
         // SAFETY: as above.
         unsafe { call!(zeKernelSetGroupSize(kernel.raw(), x, y, z)) }?;
         let groups = group_counts(launch.range.global, [x, y, z], context.adapter.max_group_count)?;
-        Ok(BoundKernel { kernel, _samplers: samplers, groups })
+        Ok(PreparedLaunch { kernel, _samplers: samplers, groups })
     }
 
     /// # Safety
@@ -73,7 +74,7 @@ fn set_argument(
         Argument::Value(bytes) => set(bytes.len(), bytes.as_ptr()),
         Argument::Local(size) => set(*size as usize, null()),
         Argument::Null => set(size_of::<usize>(), null()),
-        Argument::Buffer(range) => set_address(range.buffer.at(range.offset)),
+        Argument::Buffer(range) => set_address(address_of(range)),
         Argument::Image(image) => set_handle(image.raw()),
         Argument::Sampler(sampler) => {
             let sampler = create_sampler(context, *sampler)?;
@@ -103,8 +104,8 @@ fn set_offset(kernel: &Owned, offset: [u64; 3]) -> Result<()> {
 
 fn group_size(kernel: &Owned, launch: &Launch<LevelZeroDevice>) -> Result<[u32; 3]> {
     let (range, described) = (launch.range, &launch.kernel.described);
-    if let Some(local) = Some(range.local).filter(|local| *local != [0; 3]).or(described.signature.required_local_size)
-    {
+    let given = (range.local != [0; 3]).then_some(range.local);
+    if let Some(local) = given.or(described.signature.required_local_size) {
         return narrow("local size", local);
     }
     // A CM work-item is a whole hardware thread, so a group of one wastes no lanes.

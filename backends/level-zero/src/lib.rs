@@ -3,6 +3,7 @@
 //! The runtime half loads native binaries and SPIR-V through the Level Zero loader. The compiler half runs `ocloc`,
 //! which needs no GPU.
 
+mod binary;
 mod commands;
 mod compiler;
 mod context;
@@ -14,9 +15,11 @@ mod executable;
 mod hazards;
 mod image;
 mod launch;
-mod machine;
 mod memory;
-mod package;
 mod profiler;
+mod raw_list;
+mod step;
+mod targets;
+mod transfer;
 
-kernmux_sdk::plugin!(name = "level-zero", backend = device::LevelZero, compiler = compiler::IntelCompiler);
+kernmux_sdk::plugin!(name = "level-zero", backend = device::LevelZeroBackend, compiler = compiler::LevelZeroCompiler);

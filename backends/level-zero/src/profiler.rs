@@ -44,13 +44,13 @@ impl Clock {
 }
 
 /// The events of a timed list: for each command, one for each of its steps.
-pub struct Timers {
+pub struct Stopwatch {
     events: Vec<Vec<Owned>>,
     _pool: Owned,
 }
 
-impl Timers {
-    pub fn new(context: &Context, steps: &[usize]) -> Result<Timers> {
+impl Stopwatch {
+    pub fn new(context: &Context, steps: &[usize]) -> Result<Stopwatch> {
         let count = steps.iter().sum::<usize>() as u32;
         let desc =
             EventPoolDesc { flags: POOL_HOST_VISIBLE | POOL_KERNEL_TIMESTAMP, count, ..EventPoolDesc::default() };
@@ -64,7 +64,7 @@ impl Timers {
             unsafe { create!(zeEventCreate(pool.raw(), &desc), zeEventDestroy) }
         });
         let events = steps.iter().map(|&count| made.by_ref().take(count).collect()).collect::<Result<_>>()?;
-        Ok(Timers { events, _pool: pool })
+        Ok(Stopwatch { events, _pool: pool })
     }
 
     pub fn event(&self, command: usize, step: usize) -> Raw {
@@ -86,7 +86,7 @@ impl Timers {
 fn ticks(event: &Owned) -> Option<[u64; 2]> {
     let mut timestamps = KernelTimestamps::default();
     // SAFETY: the event is alive, and the result is writable.
-    unsafe { call!(zeEventQueryKernelTimestamp(event.raw(), &mut timestamps)) }.ok().map(|()| timestamps[0])
+    unsafe { call!(zeEventQueryKernelTimestamp(event.raw(), &mut timestamps)) }.ok().map(|()| timestamps.global)
 }
 
 #[cfg(test)]

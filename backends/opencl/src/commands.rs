@@ -13,19 +13,15 @@ use opencl_sys::*;
 use crate::device::OpenClDevice;
 use crate::driver::{Owned, Raw, call, function, info};
 use crate::error::check;
-use crate::launch::BoundKernel;
+use crate::launch::PreparedLaunch;
 use crate::memory::Buffer;
-use crate::transfer::{Place, Transfer};
+use crate::step::Step;
 
 /// How often a wait with a time limit looks at the queue. OpenCL's own waits have no limit.
 const POLL_INTERVAL: Duration = Duration::from_micros(50);
 
-enum Step {
-    Launch(BoundKernel),
-    Transfers(Vec<Transfer>),
-}
-
-pub struct List {
+/// A prepared command list.
+pub struct CommandList {
     queue: Arc<Owned>,
     steps: Vec<Step>,
     /// Owns what the steps point at.
@@ -33,32 +29,44 @@ pub struct List {
     uses_svm: bool,
     timed: bool,
     poll: bool,
-    /// Of the last run, with the index of their command: all if it is timed, or else those of the last command.
+    /// Of the last run, each with the index of its command.
     events: Vec<(usize, Owned)>,
 }
 
 // SAFETY: the steps point only at what `commands` owns, or at memory that the host lends to any thread.
-unsafe impl Send for List {}
+unsafe impl Send for CommandList {}
 
-impl List {
-    pub fn new(device: &OpenClDevice, commands: Vec<Command<OpenClDevice>>, options: &ListOptions) -> Result<List> {
-        let steps = commands.iter().map(|command| prepare(device, command)).collect::<Result<_>>()?;
+impl CommandList {
+    pub fn new(
+        device: &OpenClDevice,
+        commands: Vec<Command<OpenClDevice>>,
+        options: &ListOptions,
+    ) -> Result<CommandList> {
+        let steps = commands.iter().map(|command| Step::new(&device.context, command)).collect::<Result<_>>()?;
         let uses_svm = commands.iter().any(uses_svm);
         let queue = if uses_svm && device.heap.is_coarse() {
             device.heap.queue.clone()
         } else {
             Arc::new(device.context.queue(options.timed)?)
         };
-        Ok(List { queue, steps, commands, uses_svm, timed: options.timed, poll: options.poll, events: Vec::new() })
+        Ok(CommandList {
+            queue,
+            steps,
+            commands,
+            uses_svm,
+            timed: options.timed,
+            poll: options.poll,
+            events: Vec::new(),
+        })
     }
 
-    /// Enqueues everything, keeping events from the command `first_watched` on.
-    fn enqueue(&mut self, device: &OpenClDevice, first_watched: usize) -> Result<()> {
+    /// Enqueues everything. It keeps the events of the `watched` commands, or of all if the list is timed.
+    fn enqueue(&mut self, device: &OpenClDevice, watched: impl Fn(usize) -> bool) -> Result<()> {
         self.events.clear();
         let outcome = if self.uses_svm {
-            device.heap.lend(|blocks| self.enqueue_steps(Some(blocks), first_watched))
+            device.heap.lend(|blocks| self.enqueue_steps(Some(blocks), watched))
         } else {
-            self.enqueue_steps(None, first_watched)
+            self.enqueue_steps(None, watched)
         };
         if outcome.is_err() {
             // The host takes a failed list to be idle, so its earlier commands must not run on.
@@ -67,30 +75,40 @@ impl List {
         outcome
     }
 
-    fn enqueue_steps(&mut self, svm_blocks: Option<&[usize]>, first_watched: usize) -> Result<()> {
-        let (queue, release) = (self.queue.raw(), function!(clReleaseEvent));
-        for (index, step) in self.steps.iter().enumerate() {
-            let mut watch = |enqueue: &dyn Fn(*mut Raw) -> Result<()>| {
-                if index < first_watched && !self.timed {
-                    return enqueue(null_mut());
-                }
-                let mut event = null_mut();
-                // SAFETY: a command that was enqueued has given us a reference to its event.
-                enqueue(&mut event).map(|()| self.events.push((index, unsafe { Owned::new(event, release) })))
-            };
-            match step {
-                Step::Launch(kernel) => svm_blocks
-                    .map_or(Ok(()), |blocks| kernel.allow(blocks))
-                    // SAFETY: the list owns the queue and the arguments, and is not dropped while in flight.
-                    .and_then(|()| watch(&|event| unsafe { kernel.enqueue(queue, event) })),
-                Step::Transfers(transfers) => {
-                    // SAFETY: as above, and the host checked the ranges.
-                    transfers.iter().try_for_each(|it| watch(&|event| unsafe { it.enqueue(queue, event) }))
-                }
-            }
-            .map_err(|error| name_launch(&self.commands[index], error))?;
+    fn enqueue_steps(&mut self, svm_blocks: Option<&[usize]>, watched: impl Fn(usize) -> bool) -> Result<()> {
+        for index in 0..self.steps.len() {
+            let outcome = self.enqueue_step(index, svm_blocks, self.timed || watched(index));
+            outcome.map_err(|error| name_launch(&self.commands[index], error))?;
         }
         Ok(())
+    }
+
+    #[inline]
+    fn enqueue_step(&mut self, index: usize, svm_blocks: Option<&[usize]>, keep_events: bool) -> Result<()> {
+        let queue = self.queue.raw();
+        let mut send = |enqueue: &dyn Fn(*mut Raw) -> Result<()>| {
+            if !keep_events {
+                return enqueue(null_mut());
+            }
+            let (mut event, release) = (null_mut(), function!(clReleaseEvent));
+            enqueue(&mut event)?;
+            // SAFETY: a command that was enqueued has given us a reference to its event.
+            self.events.push((index, unsafe { Owned::new(event, release) }));
+            Ok(())
+        };
+        match &self.steps[index] {
+            Step::Launch(launch) => {
+                if let Some(blocks) = svm_blocks {
+                    launch.allow(blocks)?;
+                }
+                // SAFETY: the list owns the queue and the arguments, and is not dropped while in flight.
+                send(&|event| unsafe { launch.enqueue(queue, event) })
+            }
+            Step::Transfers(transfers) => {
+                // SAFETY: as above, and the host checked the ranges.
+                transfers.iter().try_for_each(|transfer| send(&|event| unsafe { transfer.enqueue(queue, event) }))
+            }
+        }
     }
 
     fn finish(&self, device: &OpenClDevice) -> Result<()> {
@@ -105,14 +123,16 @@ impl List {
         // SAFETY: the event is alive.
         let state =
             unsafe { info!(clGetEventInfo(event.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS)) }?.number() as cl_int;
+        // States count down to `CL_COMPLETE`, and one below that is an error code.
         check("a command", state.min(CL_COMPLETE)).map(|()| state == CL_COMPLETE)
     }
 }
 
-impl Commands<OpenClDevice> for List {
+impl Commands<OpenClDevice> for CommandList {
     fn submit(&mut self, device: &OpenClDevice) -> Result<()> {
         let _turn = device.context.exclusive();
-        self.enqueue(device, self.steps.len() - 1)?;
+        let last = self.steps.len() - 1;
+        self.enqueue(device, |index| index == last)?;
         if device.context.adapter.is_oclgrind {
             // It runs commands in the caller, and its findings belong to whichever list ran in this turn.
             return self.finish(device);
@@ -141,7 +161,7 @@ impl Commands<OpenClDevice> for List {
             return self.submit(device).and_then(|()| self.wait(device, None)).map(drop);
         }
         let _turn = device.context.exclusive();
-        self.enqueue(device, self.steps.len())?;
+        self.enqueue(device, |_| false)?;
         self.finish(device)
     }
 
@@ -159,8 +179,8 @@ impl Commands<OpenClDevice> for List {
         };
         let _turn = device.context.exclusive();
         std::mem::swap(&mut launch.arguments, &mut arguments);
-        let bound = BoundKernel::new(&device.context, launch).inspect_err(|_| launch.arguments = arguments)?;
-        self.steps[index] = Step::Launch(bound);
+        let prepared = PreparedLaunch::new(&device.context, launch).inspect_err(|_| launch.arguments = arguments)?;
+        self.steps[index] = Step::Launch(prepared);
         Ok(())
     }
 
@@ -170,18 +190,6 @@ impl Commands<OpenClDevice> for List {
         }
         Ok(())
     }
-}
-
-fn prepare(device: &OpenClDevice, command: &Command<OpenClDevice>) -> Result<Step> {
-    let place = |range: &BufferRange<OpenClDevice>| range.buffer.place(range.offset);
-    let copy = |from, to, size| vec![Transfer::Copy { from, to, size: size as usize }];
-    Ok(Step::Transfers(match command {
-        Command::Launch(launch) => return BoundKernel::new(&device.context, launch).map(Step::Launch),
-        Command::Read { source, host } => copy(place(source), Place::Address(host.0.as_ptr()), source.size),
-        Command::Write { destination: to, host } => copy(Place::Address(host.0.as_ptr()), place(to), to.size),
-        Command::Copy { source, destination } => copy(place(source), place(destination), source.size),
-        Command::Fill { destination: to, pattern } => Transfer::fill(place(to), to.size as usize, pattern),
-    }))
 }
 
 fn is_svm(range: &BufferRange<OpenClDevice>) -> bool {

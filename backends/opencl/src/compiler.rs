@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::os::fd::AsRawFd;
 
-use kernmux_cm::{Language, explain_log, resolve_typedefs, zebin};
+use kernmux_cm::{Input, Language, explain_log, resolve_typedefs, zebin};
 use kernmux_sdk::json::{CompileReport, CompileRequest, CompilerInfo, Signature, format};
 use kernmux_sdk::{Compiled, Compiler, Error, Result};
 
@@ -17,10 +17,13 @@ const OPTION_VARIABLES: [&str; 3] =
     ["POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"];
 /// NVIDIA's driver writes PTX that it cannot read when it describes a kernel that has no parameters.
 const NVIDIA_BAD_PTX: &str = "ptxas application ptx input";
+// What the drivers that ignore `#line` call every source in their logs.
+const NVIDIA_SOURCE_NAME: &str = "<kernel>";
+const OCLGRIND_SOURCE_NAME: &str = "input.cl";
 
-pub struct DriverCompiler;
+pub struct OpenClCompiler;
 
-impl Compiler for DriverCompiler {
+impl Compiler for OpenClCompiler {
     fn compilers() -> Result<Vec<CompilerInfo>> {
         let adapters = adapters().unwrap_or_default().iter().enumerate();
         Ok(adapters.filter(|(_, it)| it.has_compiler).map(|(index, it)| describe(index, it)).collect())
@@ -30,7 +33,7 @@ impl Compiler for DriverCompiler {
         let index = request.target.strip_prefix(TARGET_PREFIX).and_then(|index| index.parse().ok());
         let index = index.ok_or_else(|| Error::invalid_value(format!("there is no target {}", request.target)))?;
         let mut report = CompileReport::default();
-        let mut sources = kernmux_cm::Program::all(request, inputs, &mut report)?;
+        let mut sources = Input::all(request, inputs, &mut report)?;
         let _folders: Vec<File> = sources.iter_mut().flat_map(rename_spaced_folders).collect();
         let context = Context::new(adapter(index)?)?;
         let _turn = context.exclusive();
@@ -51,7 +54,7 @@ impl Compiler for DriverCompiler {
 }
 
 /// Some drivers split options at every space, quoted or not. The new names last as long as the returned files.
-fn rename_spaced_folders(source: &mut kernmux_cm::Program) -> Vec<File> {
+fn rename_spaced_folders(source: &mut Input) -> Vec<File> {
     let mut opened = Vec::new();
     for at in 1..source.options.len() {
         let [flag, folder] = &mut source.options[at - 1..=at] else { continue };
@@ -90,7 +93,7 @@ fn describe(index: usize, adapter: &Adapter) -> CompilerInfo {
 /// Makes a program of `source`, and runs `step` on it: a build, or a compilation for linking.
 fn translate(
     context: &Context,
-    source: &kernmux_cm::Program,
+    source: &Input,
     step: fn(&Program, &str) -> Result<()>,
     report: &mut CompileReport,
 ) -> Result<Program> {
@@ -101,7 +104,8 @@ fn translate(
     let make = if source.language.is_source() { Program::from_source } else { Program::from_spirv };
     let program = make(context, &source.bytes)?;
     let outcome = step(&program, &source.option_string()?);
-    let log = source.relocate(&program.log().unwrap_or_default());
+    let alias = if adapter.is_oclgrind { OCLGRIND_SOURCE_NAME } else { NVIDIA_SOURCE_NAME };
+    let log = source.relocate(&program.log().unwrap_or_default(), alias);
     if let Err(error) = outcome {
         if log.contains(NVIDIA_BAD_PTX)
             && let Some(plain) = source.without_argument_info()
@@ -117,7 +121,7 @@ fn translate(
     Ok(program)
 }
 
-fn link(context: &Context, sources: &[kernmux_cm::Program], report: &mut CompileReport) -> Result<Program> {
+fn link(context: &Context, sources: &[Input], report: &mut CompileReport) -> Result<Program> {
     let parts = sources.iter().map(|source| translate(context, source, Program::compile, report));
     Program::link(context, &parts.collect::<Result<Vec<_>>>()?).map_err(|error| {
         let names: Vec<&str> = sources.iter().map(|source| source.name.as_str()).collect();

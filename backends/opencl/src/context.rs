@@ -1,14 +1,13 @@
 //! An OpenCL context on one device, which both halves of the plugin need.
 
 use std::ptr::null_mut;
-use std::sync::MutexGuard;
 
 use kernmux_sdk::Result;
 use opencl_sys::*;
 
 use crate::discovery::Adapter;
 use crate::driver::{Owned, Raw, create};
-use crate::oclgrind::{self, Findings};
+use crate::oclgrind::{Findings, Turn};
 
 pub struct Context {
     pub adapter: &'static Adapter,
@@ -26,7 +25,7 @@ impl Context {
         if !adapter.is_oclgrind {
             return Ok(Context { adapter, context: make()?, findings: None });
         }
-        let _turn = oclgrind::take_turn();
+        let _turn = Turn::take();
         let (context, findings) = Findings::watch(make)?;
         Ok(Context { adapter, context, findings: Some(findings) })
     }
@@ -36,8 +35,8 @@ impl Context {
     }
 
     /// Keeps other threads out of a driver that is not thread-safe.
-    pub fn exclusive(&self) -> Option<MutexGuard<'static, ()>> {
-        self.adapter.is_oclgrind.then(oclgrind::take_turn)
+    pub fn exclusive(&self) -> Option<Turn> {
+        self.adapter.is_oclgrind.then(Turn::take)
     }
 
     /// Fails if a checking driver has found a fault since the last call.

@@ -6,18 +6,20 @@ use std::sync::Arc;
 use kernmux_sdk::json::{DeviceInfo, ExecutableInfo, ExecutableOptions, KernelInfo, ListOptions};
 use kernmux_sdk::{Backend, BufferRequest, Command, Device, Direction, ImageDesc, MemoryKind, Profiler, Result};
 
-use crate::commands::List;
+use crate::commands::CommandList;
 use crate::context::Context;
 use crate::discovery::{adapter, adapters};
 use crate::driver::{Owned, call};
 use crate::executable::{Executable, Kernel};
 use crate::image::Image;
-use crate::memory::{Buffer, SharedHeap};
+use crate::memory::Buffer;
+use crate::svm::SharedHeap;
 use crate::transfer::{Place, Transfer};
 
-pub struct OpenCl;
+/// Finds and opens the devices of every driver.
+pub struct OpenClBackend;
 
-impl Backend for OpenCl {
+impl Backend for OpenClBackend {
     type Device = OpenClDevice;
 
     fn devices() -> Result<Vec<DeviceInfo>> {
@@ -26,10 +28,12 @@ impl Backend for OpenCl {
 
     fn open(index: usize) -> Result<OpenClDevice> {
         let context = Arc::new(Context::new(adapter(index)?)?);
+        let _turn = context.exclusive();
         Ok(OpenClDevice { queue: context.queue(false)?, heap: Arc::new(SharedHeap::new(context.clone())?), context })
     }
 }
 
+/// A context on one device.
 pub struct OpenClDevice {
     /// For transfers outside lists.
     queue: Owned,
@@ -58,20 +62,17 @@ impl Device for OpenClDevice {
     type Image = Image;
     type Executable = Executable;
     type Kernel = Kernel;
-    type Commands = List;
+    type Commands = CommandList;
 
     fn create_buffer(&self, request: BufferRequest<'_, Self>) -> Result<Buffer> {
-        static ZEROS: [u8; 16] = [0; 16];
         let size = request.size as usize;
         if request.kind == MemoryKind::SHARED {
-            return self.heap.allocate(size);
+            return self.heap.allocate(size).map(Buffer::Shared);
         }
-        let turn = self.context.exclusive();
+        let _turn = self.context.exclusive();
         let buffer = Buffer::on_device(&self.context, size)?;
-        drop(turn);
-        let widest = &ZEROS[..ZEROS.len().min(1 << size.trailing_zeros())];
         // SAFETY: the range is the whole buffer.
-        unsafe { self.transfer(&Transfer::fill(buffer.place(0), size, widest)) }.map(|()| buffer)
+        unsafe { self.transfer(&Transfer::clear(buffer.place(0), size)) }.map(|()| buffer)
     }
 
     fn mapping(&self, buffer: &Buffer) -> Option<NonNull<u8>> {
@@ -118,17 +119,23 @@ impl Device for OpenClDevice {
     }
 
     fn executable_info(&self, executable: &Executable) -> ExecutableInfo {
+        let _turn = self.context.exclusive();
         ExecutableInfo { kernels: executable.program.kernel_names().ok(), ..ExecutableInfo::default() }
     }
 
-    fn create_kernel(&self, executable: &Arc<Executable>, name: &str, _code: &[u8]) -> Result<(Kernel, KernelInfo)> {
+    fn create_kernel(
+        &self,
+        executable: &Arc<Executable>,
+        name: &str,
+        _control_code: &[u8],
+    ) -> Result<(Kernel, KernelInfo)> {
         let _turn = self.context.exclusive();
         Kernel::find(&self.context, executable, name)
     }
 
-    fn create_commands(&self, commands: Vec<Command<Self>>, options: &ListOptions) -> Result<List> {
+    fn create_commands(&self, commands: Vec<Command<Self>>, options: &ListOptions) -> Result<CommandList> {
         let _turn = self.context.exclusive();
-        List::new(self, commands, options)
+        CommandList::new(self, commands, options)
     }
 
     fn profiler(&self) -> &dyn Profiler {

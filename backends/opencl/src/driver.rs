@@ -9,6 +9,7 @@ use kernmux_sdk::{Error, Result};
 use opencl_sys::*;
 
 use crate::error::check;
+use crate::oclgrind::Turn;
 
 /// Any OpenCL object.
 pub type Raw = *mut c_void;
@@ -169,6 +170,7 @@ impl Owned {
 
 impl Drop for Owned {
     fn drop(&mut self) {
+        let _turn = Turn::take_if_in_use();
         // SAFETY: the reference is ours.
         unsafe { (self.release)(self.raw) };
     }

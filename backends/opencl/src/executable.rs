@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kernmux_cm::{Language, check_spirv, is_spirv, option_string, zebin};
+use kernmux_cm::{check_spirv, is_spirv, option_string, zebin};
 use kernmux_sdk::json::KernelInfo;
 use kernmux_sdk::{Error, Result, Status};
 use opencl_sys::*;
@@ -32,13 +32,14 @@ impl Executable {
         let refused =
             |cause: String| Error::invalid_binary(format!("{} cannot load it on {}: {cause}", info.driver, info.name));
         let described = zebin::kernels(binary)?.unwrap_or_default();
-        let (program, language) = match is_spirv(binary).then(|| check_spirv(binary)).transpose().map_err(refused)? {
-            Some(true) => (Program::from_spirv(context, binary), Language::VectorSpirv),
-            Some(false) => (Program::from_spirv(context, binary), Language::Spirv),
-            None => (Program::from_binary(context, binary), Language::Spirv),
+        let (program, options) = if is_spirv(binary) {
+            let language = check_spirv(binary).map_err(refused)?;
+            (Program::from_spirv(context, binary), option_string(language, &[])?)
+        } else {
+            (Program::from_binary(context, binary), String::new())
         };
         let program = program.map_err(|error| refused(error.message))?;
-        if let Err(error) = program.build(&option_string(language, &[])?) {
+        if let Err(error) = program.build(&options) {
             return Err(refused(format!("{error}\n{}", program.log().unwrap_or_default()).trim_end().into()));
         }
         Ok(Executable { program, described })
@@ -60,9 +61,7 @@ impl Kernel {
         };
         // Intel's older binaries have no description, but the driver still tells the SIMD size.
         if described.is_none() && context.adapter.is_intel_gpu {
-            // It is doubled where threads run in pairs, and nothing but CM is below 8.
-            let simd_size =
-                number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).map_or(0, |it| if it < 8 { 1 } else { it });
+            let simd_size = number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).map_or(0, intel_simd_size);
             described = Some(zebin::Kernel { signature: signature.clone(), simd_size, ..zebin::Kernel::default() });
         }
         let required_local_size = signature.required_local_size;
@@ -79,4 +78,10 @@ impl Kernel {
     pub fn instantiate(&self) -> Result<Owned> {
         self.executable.program.kernel(&self.name)
     }
+}
+
+/// The preferred multiple is doubled where threads run in pairs, so CM's SIMD1 may show as 2.
+fn intel_simd_size(preferred_multiple: u64) -> u64 {
+    const NARROWEST_BESIDE_CM: u64 = 8;
+    if preferred_multiple < NARROWEST_BESIDE_CM { 1 } else { preferred_multiple }
 }

@@ -11,7 +11,7 @@ use crate::driver::{Owned, Raw, call, create};
 use crate::image::create_sampler;
 use crate::transfer::Place;
 
-pub struct BoundKernel {
+pub struct PreparedLaunch {
     kernel: Owned,
     /// The sub-buffers and samplers that were made for its arguments.
     _views: Vec<Owned>,
@@ -21,8 +21,8 @@ pub struct BoundKernel {
     offset: Option<[usize; 3]>,
 }
 
-impl BoundKernel {
-    pub fn new(context: &Context, launch: &Launch<OpenClDevice>) -> Result<BoundKernel> {
+impl PreparedLaunch {
+    pub fn new(context: &Context, launch: &Launch<OpenClDevice>) -> Result<PreparedLaunch> {
         if let Some(described) = &launch.kernel.described {
             kernmux_cm::check_launch(described, launch)?;
         }
@@ -36,7 +36,7 @@ impl BoundKernel {
         }
         let given = |sizes: [u64; 3]| Some(sizes).filter(|sizes| *sizes != [0; 3]);
         let native = |sizes: [u64; 3]| sizes.map(|size| size as usize);
-        Ok(BoundKernel {
+        Ok(PreparedLaunch {
             kernel,
             _views: views,
             dimensions: range.dimensions,

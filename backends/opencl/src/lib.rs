@@ -17,6 +17,8 @@ mod memory;
 mod oclgrind;
 mod profiler;
 mod program;
+mod step;
+mod svm;
 mod transfer;
 
-kernmux_sdk::plugin!(name = "opencl", backend = device::OpenCl, compiler = compiler::DriverCompiler);
+kernmux_sdk::plugin!(name = "opencl", backend = device::OpenClBackend, compiler = compiler::OpenClCompiler);

@@ -1,5 +1,7 @@
-//! Makes Oclgrind's findings fail the job. It reports them in a log, and returns success from every call.
+//! What Oclgrind needs beyond other drivers: one caller at a time, and a reader for its findings. It reports those in a
+//! log, and returns success from every call.
 
+use std::cell::Cell;
 use std::env;
 use std::fs::File;
 use std::io::Read;
@@ -14,10 +16,34 @@ const SHOWN_LINES: usize = 24;
 static TURN: Mutex<()> = Mutex::new(());
 /// Oclgrind stops reporting for the rest of the process after a number of errors.
 static SILENCED: AtomicBool = AtomicBool::new(false);
+/// Whether this process has ever called Oclgrind.
+static IN_USE: AtomicBool = AtomicBool::new(false);
 
-/// Oclgrind is not thread-safe, so whoever calls it holds this.
-pub fn take_turn() -> MutexGuard<'static, ()> {
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+thread_local!(static HAS_TURN: Cell<bool> = const { Cell::new(false) });
+
+/// Oclgrind is not thread-safe, so whoever calls it holds one of these. A thread may hold several.
+pub struct Turn(Option<MutexGuard<'static, ()>>);
+
+impl Turn {
+    pub fn take() -> Turn {
+        IN_USE.store(true, Ordering::Relaxed);
+        let is_outermost = !HAS_TURN.replace(true);
+        Turn(is_outermost.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    /// For a call on an object that may be any driver's.
+    #[inline]
+    pub fn take_if_in_use() -> Option<Turn> {
+        IN_USE.load(Ordering::Relaxed).then(Turn::take)
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        if self.0.is_some() {
+            HAS_TURN.set(false);
+        }
+    }
 }
 
 /// The log of one context.
@@ -66,6 +92,15 @@ fn first_finding(log: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_turn_lasts_until_the_outermost_ends() {
+        let outer = Turn::take();
+        drop(Turn::take_if_in_use().unwrap());
+        assert!(TURN.try_lock().is_err());
+        drop(outer);
+        assert!(Turn::take().0.is_some());
+    }
 
     #[test]
     fn only_the_first_finding_is_shown() {

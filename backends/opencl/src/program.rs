@@ -9,7 +9,8 @@ use kernmux_sdk::{Error, Result};
 use opencl_sys::*;
 
 use crate::context::Context;
-use crate::driver::{Owned, Raw, call, create, info};
+use crate::driver::{Info, Owned, Raw, call, create, function, info};
+use crate::error::check;
 
 /// PoCL puts this before the name of a kernel that is called like a builtin, such as `dot`.
 const POCL_BUILTIN_PREFIX: &str = "_cl_";
@@ -52,18 +53,21 @@ impl Program {
         Ok(Program { program: made?, device })
     }
 
-    /// Links programs on which [`Self::compile`] has succeeded.
+    /// Links programs on which [`Self::compile`] has succeeded. A failure comes with the log, if there is one.
     pub fn link(context: &Context, parts: &[Program]) -> Result<Program> {
         let (device, count) = (context.adapter.id, parts.len() as cl_uint);
         let parts: Vec<Raw> = parts.iter().map(|part| part.program.raw()).collect();
-        // SAFETY: one device, and `count` live programs.
-        let made = unsafe {
-            create!(
-                clLinkProgram(context.raw(), 1, &device, null(), count, parts.as_ptr(), None, null_mut()),
-                clReleaseProgram
-            )
+        let (link, release, mut code) = (function!(clLinkProgram), function!(clReleaseProgram), CL_SUCCESS);
+        // SAFETY: one device, and `count` live programs. A program that comes back is ours, even after a failure.
+        let linked = unsafe {
+            let raw = link(context.raw(), 1, &device, null(), count, parts.as_ptr(), None, null_mut(), &mut code);
+            (!raw.is_null()).then(|| Program { program: Owned::new(raw, release), device })
         };
-        Ok(Program { program: made?, device })
+        if let Err(error) = check("clLinkProgram", code) {
+            let log = linked.and_then(|program| program.log().ok()).unwrap_or_default();
+            return Err(Error { message: format!("{error}\n{log}").trim_end().into(), ..error });
+        }
+        linked.ok_or_else(|| Error::failed("clLinkProgram made no program"))
     }
 
     pub fn build(&self, options: &str) -> Result<()> {
@@ -114,7 +118,7 @@ impl Program {
     }
 
     /// A property of one of this program's kernels.
-    pub fn group_info(&self, kernel: &Owned, name: cl_kernel_work_group_info) -> Result<crate::driver::Info> {
+    pub fn group_info(&self, kernel: &Owned, name: cl_kernel_work_group_info) -> Result<Info> {
         // SAFETY: the kernel is alive.
         unsafe { info!(clGetKernelWorkGroupInfo(kernel.raw(), self.device, name)) }
     }

@@ -50,6 +50,12 @@ impl Transfer {
         std::iter::once(seed).chain(copies).collect()
     }
 
+    /// The commands that write zeros. Drivers fill faster with a wide pattern, whose size must divide the range's.
+    pub fn clear(to: Place, size: usize) -> Vec<Transfer> {
+        static ZEROS: [u8; 16] = [0; 16];
+        Transfer::fill(to, size, &ZEROS[..ZEROS.len().min(1 << size.trailing_zeros())])
+    }
+
     /// # Safety
     /// - `queue` is alive, and `event` is null or writable.
     /// - The ranges lie inside memory that lasts until the command has finished.

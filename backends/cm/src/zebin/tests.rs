@@ -1,3 +1,5 @@
+//! The reader on sample, damaged and foreign input.
+
 use kernmux_sdk::json::{ParameterKind, Scalar};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -6,19 +6,21 @@ mod cmc;
 mod ocloc;
 mod tool;
 
-use kernmux_cm::{Language, Program, resolve_typedefs, zebin};
+use std::collections::HashSet;
+
+use kernmux_cm::{Input, Language, resolve_typedefs, zebin};
 use kernmux_sdk::json::{CompileReport, CompileRequest, CompilerInfo, Machine, Remark, Signature, format};
 use kernmux_sdk::{Compiled, Compiler, Error, Result, Status};
 
 use crate::discovery::adapters;
-use crate::{machine, package};
+use crate::{binary, targets};
 use tool::Tool;
 
 const TARGET_PREFIX: &str = "level-zero:";
 
-pub struct IntelCompiler;
+pub struct LevelZeroCompiler;
 
-impl Compiler for IntelCompiler {
+impl Compiler for LevelZeroCompiler {
     fn compilers() -> Result<Vec<CompilerInfo>> {
         let (ocloc, cmc) = (ocloc::find(), cmc::find());
         let mut inputs = vec![format::SPIRV.to_owned(), format::CM.to_owned()];
@@ -38,23 +40,23 @@ impl Compiler for IntelCompiler {
             machine,
             ..common.clone()
         };
-        let present = adapters().unwrap_or_default().iter().filter(|adapter| adapter.takes_spirv);
+        let mut models = HashSet::new();
+        let present = adapters().unwrap_or_default().iter().filter(|it| it.takes_spirv && models.insert(it.device_id));
         let mut all: Vec<CompilerInfo> = present
-            .map(|it| describe(&machine::exact_target(it.device_id), &it.info.name, it.info.machine.clone()))
+            .map(|it| describe(&targets::exact_target(it.device_id), &it.info.name, it.info.machine.clone()))
             .collect();
-        all.dedup_by(|a, b| a.target == b.target);
         let named = ocloc.iter().flat_map(ocloc::devices);
-        all.extend(named.map(|name| describe(&name, &format!("Intel GPU {name}"), machine::of_target(&name))));
+        all.extend(named.map(|name| describe(&name, &format!("Intel GPU {name}"), targets::of_target(&name))));
         Ok(all)
     }
 
-    fn compile(request: &CompileRequest, inputs: &[&[u8]]) -> Result<Compiled> {
+    fn compile(request: &CompileRequest, contents: &[&[u8]]) -> Result<Compiled> {
         let device = request.target.strip_prefix(TARGET_PREFIX).unwrap_or(&request.target);
         let mut report = CompileReport::default();
-        let programs = Program::all(request, inputs, &mut report)?;
-        let output = match (ocloc::find(), &programs[..]) {
-            (Some(ocloc), _) => build(&ocloc, device, &programs, &mut report)?,
-            (None, [program]) => leave_to_driver(device, program, &mut report)?,
+        let inputs = Input::all(request, contents, &mut report)?;
+        let output = match (ocloc::find(), &inputs[..]) {
+            (Some(ocloc), _) => build(&ocloc, device, &inputs, &mut report)?,
+            (None, [input]) => leave_to_driver(device, input, &mut report)?,
             (None, _) => {
                 return Err(Error::unavailable("linking for an Intel GPU needs ocloc (Debian: intel-opencl-icd)"));
             }
@@ -63,26 +65,25 @@ impl Compiler for IntelCompiler {
     }
 }
 
-fn build(ocloc: &Tool, device: &str, programs: &[Program], report: &mut CompileReport) -> Result<Vec<u8>> {
-    let binary = match (ocloc::build(ocloc, device, programs, &mut report.log), programs, cmc::find()) {
-        (Err(error), [program], Some(cmc))
-            if error.status == Status::UNAVAILABLE && program.language == Language::Cm =>
-        {
-            let spirv = cmc::to_spirv(&cmc, device, program, &mut report.log)?;
+fn build(ocloc: &Tool, device: &str, inputs: &[Input], report: &mut CompileReport) -> Result<Vec<u8>> {
+    // `ocloc` is unavailable for CM source where it has no front end.
+    let binary = match (ocloc::build(ocloc, device, inputs, &mut report.log), inputs, cmc::find()) {
+        (Err(error), [input], Some(cmc)) if error.status == Status::UNAVAILABLE && input.language == Language::Cm => {
+            let spirv = cmc::to_spirv(&cmc, device, input, &mut report.log)?;
             ocloc::build(ocloc, device, &[spirv], &mut report.log)
         }
         (outcome, ..) => outcome,
     }?;
     let kernels = zebin::kernels(&binary)?.unwrap_or_default();
     if kernels.is_empty() {
-        return Err(programs[0].without_kernels());
+        return Err(inputs[0].without_kernels());
     }
     if let Some(function) = zebin::undefined_function(&binary) {
-        return Err(Error::compile_failed(format!("{} calls `{function}`, which is not defined", programs[0].name)));
+        return Err(Error::compile_failed(format!("{} calls `{function}`, which is not defined", inputs[0].name)));
     }
     report.remarks = kernels.iter().map(remark).collect();
     let mut found = signatures(kernels);
-    resolve_typedefs(programs, &mut found, |probe| {
+    resolve_typedefs(inputs, &mut found, |probe| {
         let binary = ocloc::build(ocloc, device, &[probe], &mut String::new())?;
         Ok(signatures(zebin::kernels(&binary)?.unwrap_or_default()))
     });
@@ -94,12 +95,12 @@ fn signatures(kernels: Vec<zebin::Kernel>) -> Vec<Signature> {
     kernels.into_iter().map(|kernel| kernel.signature).collect()
 }
 
-fn leave_to_driver(device: &str, program: &Program, report: &mut CompileReport) -> Result<Vec<u8>> {
-    let pack = |spirv: &Program| Ok(package::pack(&spirv.option_string()?, &spirv.bytes));
-    match (program.language.is_source(), cmc::find()) {
-        (false, _) => pack(program),
-        (true, Some(cmc)) => pack(&cmc::to_spirv(&cmc, device, program, &mut report.log)?),
-        (true, None) => Err(kernmux_cm::missing_front_end(&program.name)),
+fn leave_to_driver(device: &str, input: &Input, report: &mut CompileReport) -> Result<Vec<u8>> {
+    let pack = |spirv: &Input| Ok(binary::pack(&spirv.option_string()?, &spirv.bytes));
+    match (input.language.is_source(), cmc::find()) {
+        (false, _) => pack(input),
+        (true, Some(cmc)) => pack(&cmc::to_spirv(&cmc, device, input, &mut report.log)?),
+        (true, None) => Err(kernmux_cm::missing_front_end(&input.name)),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kernmux_cm::{Program, explain_log, is_spirv, zebin};
+use kernmux_cm::{Input, explain_log, is_spirv, zebin};
 use kernmux_sdk::Result;
 
 use super::tool::{Tool, Workshop};
@@ -53,15 +53,15 @@ struct Session<'a> {
     log: &'a mut String,
 }
 
-/// Compiles and links `programs` into a zebin, and adds warnings to `log`.
-pub fn build(ocloc: &Tool, device: &str, programs: &[Program], log: &mut String) -> Result<Vec<u8>> {
+/// Compiles and links `inputs` into a zebin, and adds warnings to `log`.
+pub fn build(ocloc: &Tool, device: &str, inputs: &[Input], log: &mut String) -> Result<Vec<u8>> {
     let mut session = Session { ocloc, device, workshop: Workshop::new()?, log };
-    match programs {
-        [program] => session.compile(program, "binary", &[])?,
-        _ => session.link(programs, "binary")?,
+    match inputs {
+        [input] => session.compile(input, "binary", &[])?,
+        _ => session.link(inputs, "binary")?,
     }
     let binary = session.workshop.outputs("binary").find(|bytes| zebin::is_gpu_binary(bytes));
-    binary.ok_or_else(|| programs[0].without_kernels())
+    binary.ok_or_else(|| inputs[0].without_kernels())
 }
 
 impl Session<'_> {
@@ -71,10 +71,8 @@ impl Session<'_> {
         let output = useful.collect::<Vec<_>>().join("\n");
         if !status.success() {
             let crashed = status.code().is_none() || output.trim().is_empty();
-            return Err(explain_log(
-                name,
-                &if crashed { format!("{output}\nocloc ended with {status}") } else { output },
-            ));
+            let log = if crashed { format!("{output}\nocloc ended with {status}") } else { output };
+            return Err(explain_log(name, &log));
         }
         if !output.trim().is_empty() {
             *self.log += &format!("{}\n", output.trim());
@@ -83,33 +81,33 @@ impl Session<'_> {
     }
 
     /// Runs `ocloc compile` on a file of the workshop.
-    fn translate(&mut self, program: &Program, file: &str, output: &str, flags: &[&str]) -> Result<()> {
-        let (options, device) = (program.option_string()?, self.device);
+    fn translate(&mut self, input: &Input, file: &str, output: &str, flags: &[&str]) -> Result<()> {
+        let (options, device) = (input.option_string()?, self.device);
         let common = ["compile", "-device", device, "--format", "zebin", "-file", file, "-output", output];
         let options: &[&str] = if options.is_empty() { &[] } else { &["-options", &options] };
-        self.run(&program.name, &[&common[..], &["-output_no_suffix"], options, flags].concat())
+        self.run(&input.name, &[&common[..], &["-output_no_suffix"], options, flags].concat())
     }
 
-    fn compile(&mut self, program: &Program, output: &str, flags: &[&str]) -> Result<()> {
-        self.workshop.write("input", &program.bytes)?;
-        let kind: &[&str] = if program.language.is_source() { &[] } else { &["-spirv_input"] };
-        self.translate(program, "input", output, &[kind, flags].concat())
+    fn compile(&mut self, input: &Input, output: &str, flags: &[&str]) -> Result<()> {
+        self.workshop.write("input", &input.bytes)?;
+        let kind: &[&str] = if input.language.is_source() { &[] } else { &["-spirv_input"] };
+        self.translate(input, "input", output, &[kind, flags].concat())
     }
 
-    fn link(&mut self, programs: &[Program], output: &str) -> Result<()> {
+    fn link(&mut self, inputs: &[Input], output: &str) -> Result<()> {
         let mut arguments = ["link", "-out_format", "LLVM_BC", "-out", "linked"].map(String::from).to_vec();
-        for (index, program) in programs.iter().enumerate() {
+        for (index, input) in inputs.iter().enumerate() {
             let (stem, part) = (format!("unit{index}-"), format!("part{index}.spv"));
-            if program.language.is_source() {
-                self.compile(program, &stem, &["-spv_only"])?;
+            if input.language.is_source() {
+                self.compile(input, &stem, &["-spv_only"])?;
             }
             let compiled = self.workshop.outputs(&stem).find(|bytes| is_spirv(bytes));
-            self.workshop.write(&part, compiled.as_ref().unwrap_or(&program.bytes))?;
+            self.workshop.write(&part, compiled.as_ref().unwrap_or(&input.bytes))?;
             arguments.extend(["-file".into(), part]);
         }
-        let names: Vec<&str> = programs.iter().map(|program| program.name.as_str()).collect();
+        let names: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
         self.run(&names.join(" with "), &arguments.iter().map(String::as_str).collect::<Vec<_>>())?;
-        self.translate(&programs[0], "linked", output, &["-llvm_input"])
+        self.translate(&inputs[0], "linked", output, &["-llvm_input"])
     }
 }
 

@@ -12,7 +12,7 @@ use crate::error::check;
 pub use types::*;
 
 /// Names a library to use in place of the loader, such as Intel's CM emulation.
-pub const LIBRARY_VARIABLE: &str = "KERNMUX_LEVEL_ZERO_LIBRARY";
+const LIBRARY_VARIABLE: &str = "KERNMUX_LEVEL_ZERO_LIBRARY";
 
 /// Any Level Zero object.
 #[repr(transparent)]
@@ -23,6 +23,12 @@ pub struct Raw(*mut c_void);
 unsafe impl Send for Raw {}
 // SAFETY: as above.
 unsafe impl Sync for Raw {}
+
+impl Raw {
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+}
 
 type Waits = *const Raw;
 
@@ -98,7 +104,7 @@ kernmux_sdk::vendor_api! {
 }
 
 static API: LazyLock<Result<Api>> = LazyLock::new(|| {
-    let (name, what) = match std::env::var_os(LIBRARY_VARIABLE) {
+    let (name, what) = match std::env::var_os(LIBRARY_VARIABLE).filter(|name| !name.is_empty()) {
         Some(name) => (name, format!("the library in {LIBRARY_VARIABLE}")),
         None => ("libze_loader.so.1".into(), "the Level Zero loader (Debian: libze1)".into()),
     };
@@ -149,12 +155,6 @@ impl Owned {
     }
 }
 
-impl Raw {
-    pub fn is_null(self) -> bool {
-        self.0.is_null()
-    }
-}
-
 impl Drop for Owned {
     fn drop(&mut self) {
         // SAFETY: the object is ours, and the host drops nothing that is in flight.
@@ -175,6 +175,8 @@ where
     let mut items = vec![Item::default(); count.try_into().unwrap_or(0)];
     if !items.is_empty() {
         query(&mut count, items.as_mut_ptr())?;
+        // The second answer may be the smaller.
+        items.truncate(count.try_into().unwrap_or(0));
     }
     Ok(items)
 }

@@ -18,6 +18,37 @@ pub const INDIRECT_SHARED: u32 = 4;
 /// The `stype` of [`DeviceProperties`] that makes `timer_resolution` a rate.
 pub const DEVICE_PROPERTIES_1_2: u32 = 0x2_0006;
 
+pub const IMAGE_1D: u32 = 0;
+pub const IMAGE_1D_ARRAY: u32 = 1;
+pub const IMAGE_2D: u32 = 2;
+pub const IMAGE_2D_ARRAY: u32 = 3;
+pub const IMAGE_3D: u32 = 4;
+pub const IMAGE_BUFFER: u32 = 5;
+
+// `ze_image_format_layout_t`, with 8, 16 and 32 bits in a channel.
+pub const ONE_CHANNEL_LAYOUTS: [u32; 3] = [0, 1, 2];
+pub const TWO_CHANNEL_LAYOUTS: [u32; 3] = [3, 5, 7];
+pub const FOUR_CHANNEL_LAYOUTS: [u32; 3] = [4, 6, 8];
+
+pub const CHANNEL_UINT: u32 = 0;
+pub const CHANNEL_SINT: u32 = 1;
+pub const CHANNEL_UNORM: u32 = 2;
+pub const CHANNEL_SNORM: u32 = 3;
+pub const CHANNEL_FLOAT: u32 = 4;
+
+pub const SWIZZLE_R: u32 = 0;
+pub const SWIZZLE_G: u32 = 1;
+pub const SWIZZLE_B: u32 = 2;
+pub const SWIZZLE_A: u32 = 3;
+pub const SWIZZLE_0: u32 = 4;
+pub const SWIZZLE_1: u32 = 5;
+
+pub const ADDRESS_NONE: u32 = 0;
+pub const ADDRESS_REPEAT: u32 = 1;
+pub const ADDRESS_CLAMP: u32 = 2;
+pub const ADDRESS_CLAMP_TO_BORDER: u32 = 3;
+pub const ADDRESS_MIRROR: u32 = 4;
+
 /// Declares structs that start with a type tag and an unused extension pointer. `size` is C's `sizeof` on 64 bits.
 macro_rules! tagged {
     ($($name:ident = $stype:literal, size $size:literal { $($field:ident: $type:ty),* $(,)? })*) => {$(
@@ -58,7 +89,9 @@ tagged! {
     }
     QueueGroupProperties = 0x6, size 40 { flags: u32, max_fill_pattern: usize, queues: u32 }
     MemoryProperties = 0x7, size 296 { flags: u32, clock_rate: u32, bus_width: u32, total_size: u64, name: [u8; 256] }
-    ImageProperties = 0xa, size 56 { max_dimensions: [u32; 3], max_buffer_size: u64, other_limits: [u32; 4] }
+    ImageProperties = 0xa, size 56 {
+        max_size_1d: u32, max_size_2d: u32, max_size_3d: u32, max_buffer_size: u64, other_limits: [u32; 4],
+    }
     ContextDesc = 0xd, size 24 { flags: u32 }
     QueueDesc = 0xe, size 40 { ordinal: u32, index: u32, flags: u32, mode: u32, priority: u32 }
     ListDesc = 0xf, size 24 { ordinal: u32, flags: u32 }
@@ -86,5 +119,11 @@ tagged! {
 /// Origin, then size.
 pub type ImageRegion = [[u32; 3]; 2];
 
-/// Start and end ticks: first on the global timer, then on the one that runs only with the context.
-pub type KernelTimestamps = [[u64; 2]; 2];
+/// When a command started and ended, in ticks.
+#[repr(C)]
+#[derive(Default)]
+pub struct KernelTimestamps {
+    pub global: [u64; 2],
+    /// On the timer that runs only with the context.
+    context: [u64; 2],
+}

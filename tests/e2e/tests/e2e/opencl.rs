@@ -20,12 +20,18 @@ pub fn trials() -> Vec<Trial> {
         a_binary_runs_without_its_source,
         a_program_without_kernels_is_refused,
         cm_needs_an_intel_gpu,
+        sources_are_linked,
     ];
     on_pocl.extend(portable::trials("opencl::pocl", use_pocl));
     on_pocl.extend(portable::benchmark_trials("opencl::pocl", use_pocl));
-    let mut on_intel = trials![spirv_and_svm_run_on_intels_cpu_runtime];
+    let mut on_intel = trials![spirv_and_svm_run_on_intels_cpu_runtime, a_failed_link_shows_its_log];
     on_intel.extend(portable::trials("opencl::intel_cpu", use_intel_cpu));
-    let on_oclgrind = trials![oclgrind_passes_a_sound_kernel, oclgrind_fails_an_overrun, oclgrind_fails_a_race];
+    let on_oclgrind = trials![
+        oclgrind_passes_a_sound_kernel,
+        oclgrind_fails_an_overrun,
+        oclgrind_fails_a_race,
+        oclgrind_names_the_wrong_line
+    ];
     let mut all = needs::path("/etc/OpenCL/vendors/pocl.icd").gate(on_pocl);
     all.extend(needs::path(intel_cpu_vendors()).gate(on_intel));
     all.extend(needs::path(OCLGRIND).gate(on_oclgrind));
@@ -117,6 +123,26 @@ fn a_program_without_kernels_is_refused(sandbox: &Sandbox) {
     sandbox.run(DEVICE).exits(2).says("k.cl has no kernels");
 }
 
+/// A job whose kernel calls `stride`, with a second source that may define it.
+fn linking_job(sandbox: &Sandbox, second_source: &str) {
+    ramp_job(sandbox, "int stride(void); kernel void ramp(global int *out) { out[get_global_id(0)] = stride(); }", 4);
+    edit_recipe(sandbox, |recipe| recipe["header"]["programs"] = json!(["k.cl", "more.cl"]));
+    sandbox.write("more.cl", second_source);
+}
+
+fn sources_are_linked(sandbox: &Sandbox) {
+    use_pocl(sandbox);
+    linking_job(sandbox, "int stride(void) { return 5; }");
+    assert_eq!(sandbox.saved::<i32>("out", DEVICE), [5; 4]);
+}
+
+/// PoCL gives no log there.
+fn a_failed_link_shows_its_log(sandbox: &Sandbox) {
+    use_intel_cpu(sandbox);
+    linking_job(sandbox, "int other(void) { return 5; }");
+    sandbox.run(DEVICE).exits(2).says("cannot link").says("stride");
+}
+
 fn cm_needs_an_intel_gpu(sandbox: &Sandbox) {
     use_pocl(sandbox);
     ramp_job(sandbox, RAMP, 4);
@@ -139,6 +165,12 @@ fn oclgrind_fails_an_overrun(sandbox: &Sandbox) {
     use_drivers(sandbox, &[OCLGRIND]);
     ramp_job(sandbox, RAMP, 5);
     sandbox.run(DEVICE).exits(3).says("Invalid write of size 4").says("ramp");
+}
+
+fn oclgrind_names_the_wrong_line(sandbox: &Sandbox) {
+    use_drivers(sandbox, &[OCLGRIND]);
+    ramp_job(sandbox, "\nkernel void ramp(global int *out) { *out = unknown; }", 4);
+    sandbox.run(&[DEVICE, &["--options", "-DA -DB"]].concat()).exits(2).says("k.cl:2:");
 }
 
 fn oclgrind_fails_a_race(sandbox: &Sandbox) {

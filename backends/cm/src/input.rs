@@ -11,7 +11,7 @@ const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
 /// A checked input with the options that apply to it.
 #[derive(Clone, Debug)]
-pub struct Program {
+pub struct Input {
     /// Its name in messages.
     pub name: String,
     /// What it is written in.
@@ -22,31 +22,31 @@ pub struct Program {
     pub options: Vec<String>,
 }
 
-impl Program {
+impl Input {
     /// Prepares every input of `request`, and notes their headers in `report`.
-    pub fn all(request: &CompileRequest, inputs: &[&[u8]], report: &mut CompileReport) -> Result<Vec<Program>> {
-        request.inputs.iter().zip(inputs).map(|(input, bytes)| Program::new(request, input, bytes, report)).collect()
+    pub fn all(request: &CompileRequest, inputs: &[&[u8]], report: &mut CompileReport) -> Result<Vec<Input>> {
+        request.inputs.iter().zip(inputs).map(|(info, bytes)| Input::new(request, info, bytes, report)).collect()
     }
 
-    fn new(request: &CompileRequest, input: &InputInfo, bytes: &[u8], report: &mut CompileReport) -> Result<Program> {
-        let name = input.name.clone();
+    fn new(request: &CompileRequest, info: &InputInfo, bytes: &[u8], report: &mut CompileReport) -> Result<Input> {
+        let name = info.name.clone();
         let asks = |option: &str| request.options.iter().any(|word| word == option);
-        if input.format == format::SPIRV {
-            let vector_compute = check_spirv(bytes)
+        if info.format == format::SPIRV {
+            let declared = check_spirv(bytes)
                 .map_err(|cause| Error::compile_failed(format!("{name} is not a usable SPIR-V module: {cause}")))?;
             // `ocloc` ignores options that it does not know when it reads SPIR-V.
             if let Some(option) = request.options.iter().find(|word| word.starts_with("-fspec-constant")) {
                 return Err(Error::compile_failed(format!("{name}: {option} works only on the cpu and cuda backends")));
             }
-            let language = if vector_compute || asks(VECTOR_CODEGEN) { Language::VectorSpirv } else { Language::Spirv };
-            let options = SourceUnit::new(request, input, &[])?.options;
-            return Ok(Program { name, language, bytes: bytes.to_vec(), options });
+            let language = if asks(VECTOR_CODEGEN) { Language::VectorSpirv } else { declared };
+            let options = SourceUnit::new(request, info, &[])?.options;
+            return Ok(Input { name, language, bytes: bytes.to_vec(), options });
         }
-        let language = if input.format == format::CM || asks(CM_SOURCE) { Language::Cm } else { Language::OpenClC };
+        let language = if info.format == format::CM || asks(CM_SOURCE) { Language::Cm } else { Language::OpenClC };
         if language == Language::OpenClC && asks(VECTOR_CODEGEN) {
             return Err(Error::compile_failed(format!("{name} is OpenCL C, but {VECTOR_CODEGEN} is for CM's SPIR-V")));
         }
-        let unit = SourceUnit::new(request, input, bytes)?;
+        let unit = SourceUnit::new(request, info, bytes)?;
         unit.report_dependencies(report);
         let mut options = unit.options;
         // Only where they are needed, since some drivers mishandle a folder with a space in its name.
@@ -56,21 +56,21 @@ impl Program {
         if language == Language::OpenClC {
             options.push(ARGUMENT_INFO.into());
         }
-        Ok(Program { name, language, bytes: unit.text, options })
+        Ok(Input { name, language, bytes: unit.text, options })
     }
 
-    /// The same program, built so that the driver does not describe its parameters; `None` if it is so already.
-    pub fn without_argument_info(&self) -> Option<Program> {
+    /// The same input, built so that the driver does not describe its parameters; `None` if it is so already.
+    pub fn without_argument_info(&self) -> Option<Input> {
         let options: Vec<_> = self.options.iter().filter(|option| *option != ARGUMENT_INFO).cloned().collect();
-        (options != self.options).then(|| Program { options, ..self.clone() })
+        (options != self.options).then(|| Input { options, ..self.clone() })
     }
 
-    /// `log` with this program's name and lines for those of a driver that ignores `#line`, as NVIDIA's does.
-    pub fn relocate(&self, log: &str) -> String {
+    /// `log` with this input's name and lines for those of a driver that ignores `#line`, and calls it `alias`.
+    pub fn relocate(&self, log: &str, alias: &str) -> String {
         let mut lines = self.bytes.split(|&byte| byte == b'\n');
         let preamble = lines.position(|line| line.starts_with(b"#line 1 ")).map_or(0, |at| at + 1);
         let relocated = |line: &str| {
-            let (number, rest) = line.strip_prefix("<kernel>:")?.split_once(':')?;
+            let (number, rest) = line.strip_prefix(alias)?.strip_prefix(':')?.split_once(':')?;
             Some(format!("{}:{}:{rest}", self.name, number.parse::<usize>().ok()?.checked_sub(preamble)?))
         };
         log.split_inclusive('\n').map(|line| relocated(line).unwrap_or_else(|| line.to_owned())).collect()
@@ -111,13 +111,13 @@ pub fn explain_log(name: &str, log: &str) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spirv::tests::{module, vector_module};
+    use crate::spirv::tests::{ordinary_module, vector_module};
 
-    fn prepared(format: &str, bytes: &[u8], options: &[&str]) -> Result<Program> {
+    fn prepared(format: &str, bytes: &[u8], options: &[&str]) -> Result<Input> {
         let input = InputInfo { name: "k".into(), format: format.into(), folder: Some("/job".into()) };
         let options = options.iter().map(|&word| word.to_owned()).collect();
         let request = CompileRequest { inputs: vec![input], options, ..CompileRequest::default() };
-        Ok(Program::all(&request, &[bytes], &mut CompileReport::default())?.remove(0))
+        Ok(Input::all(&request, &[bytes], &mut CompileReport::default())?.remove(0))
     }
 
     fn options(format: &str, bytes: &[u8], options: &[&str]) -> String {
@@ -127,7 +127,7 @@ mod tests {
     #[test]
     fn only_vector_compute_modules_get_the_vector_back_end() {
         assert_eq!(options(format::SPIRV, &vector_module(), &["-DN=1"]), "-vc-codegen");
-        assert_eq!(options(format::SPIRV, &module(6), &["-DN=1"]), "");
+        assert_eq!(options(format::SPIRV, &ordinary_module(), &["-DN=1"]), "");
     }
 
     #[test]
@@ -139,13 +139,15 @@ mod tests {
 
     #[test]
     fn a_specialisation_constant_is_not_silently_dropped() {
-        assert!(prepared(format::SPIRV, &module(6), &["-fspec-constant=1=2"]).unwrap_err().message.contains("=1=2"));
+        assert!(
+            prepared(format::SPIRV, &ordinary_module(), &["-fspec-constant=1=2"]).unwrap_err().message.contains("=1=2")
+        );
     }
 
     #[test]
     fn a_log_counts_lines_as_the_source_does() {
-        let program = prepared(format::OPENCL_C, b"", &["-DA", "-DB"]).unwrap();
-        assert_eq!(program.relocate("<kernel>:10:4: error\nk:2:1: note\n"), "k:7:4: error\nk:2:1: note\n");
+        let input = prepared(format::OPENCL_C, b"", &["-DA", "-DB"]).unwrap();
+        assert_eq!(input.relocate("<kernel>:10:4: error\nk:2:1: note\n", "<kernel>"), "k:7:4: error\nk:2:1: note\n");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! SPIR-V together with the options that the driver is to build it with. It is the binary when `ocloc` is absent.
+//! The binary when `ocloc` is absent: a *package* of SPIR-V and the options that the driver is to build it with.
 //!
 //! The layout is [`MAGIC`], the options, a NUL, and the module.
 
