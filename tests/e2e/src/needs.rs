@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use libtest_mimic::Trial;
 
@@ -46,6 +47,11 @@ pub fn path(path: impl AsRef<Path>) -> Need {
     Need::new(path.as_ref().exists(), format!("{} is missing", path.as_ref().display()))
 }
 
+/// PoCL, the OpenCL driver for CPUs.
+pub fn pocl() -> Need {
+    path("/etc/OpenCL/vendors/pocl.icd")
+}
+
 /// Whether NVIDIA's driver has a GPU here.
 pub fn has_nvidia_gpu() -> bool {
     Path::new("/dev/nvidiactl").exists()
@@ -54,6 +60,12 @@ pub fn has_nvidia_gpu() -> bool {
 /// An NVIDIA GPU.
 pub fn nvidia_gpu() -> Need {
     Need::new(has_nvidia_gpu(), "there is no NVIDIA GPU")
+}
+
+/// Mounts that only the test's own processes see.
+pub fn private_mounts() -> Need {
+    let probe = Command::new("unshare").args(["-rm", "mount", "-t", "tmpfs", "disk"]).arg(env::temp_dir()).output();
+    Need::new(probe.is_ok_and(|probe| probe.status.success()), "`unshare -rm` cannot mount a tmpfs")
 }
 
 /// An environment variable that opts in to a test.

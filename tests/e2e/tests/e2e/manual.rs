@@ -1,9 +1,10 @@
 //! The manual's commands run, its documents are valid, its links lead somewhere, and its schemas are current.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, Value, install, json, trial, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, Value, install, json, needs, trial, trials};
 use kernmux_runner::runtime::json as abi;
 
 /// A line of a code block that starts with one of these is run. `install` and `sdk_examples` run `make` and `cargo`.
@@ -24,12 +25,19 @@ pub fn trials() -> Vec<Trial> {
     let mut all = trials![
         documents_in_the_text_are_valid,
         the_porting_guide_has_real_keys,
-        links_lead_to_files,
+        every_key_of_a_plugin_is_described,
+        links_lead_to_files_and_headings,
         published_schemas_are_current
     ];
-    for page in pages().into_iter().filter(|page| !commands(&read(page)).is_empty()) {
+    for page in pages() {
+        let commands = commands(&read(&page));
+        if commands.is_empty() {
+            continue;
+        }
         let name = format!("manual::commands_of::{}", page.strip_prefix(install::checkout()).unwrap().display());
-        all.push(trial(name, move |sandbox| run_commands(sandbox, &page)));
+        let needs_pocl = commands.iter().any(|command| command.contains("device opencl"));
+        let run = vec![trial(name, move |sandbox| run_commands(sandbox, &commands))];
+        all.extend(if needs_pocl { needs::pocl().gate(run) } else { run });
     }
     all
 }
@@ -78,10 +86,10 @@ fn furnish(sandbox: &Sandbox) {
     crate::opencl::use_pocl(sandbox);
 }
 
-fn run_commands(sandbox: &Sandbox, page: &Path) {
+fn run_commands(sandbox: &Sandbox, commands: &[String]) {
     furnish(sandbox);
     let mut script = "set -ex; PATH=$PREFIX/bin:$PATH\n".to_owned();
-    for command in commands(&read(page)) {
+    for command in commands {
         script += &match MAY_FAIL.iter().any(|text| command.contains(text)) {
             true => format!("{{ {command}\n}} 2> said || if grep -e \"try '--help'\" said; then exit 1; fi\n"),
             false => format!("{{ {command}\n}} || exit\n"),
@@ -125,21 +133,54 @@ fn the_porting_guide_has_real_keys(_: &Sandbox) {
             Vec<abi::CompilerInfo>,
             abi::KernelInfo,
             abi::CompileRequest,
-            abi::CompileReport,
-            abi::ListOptions
+            abi::CompileReport
         );
         let written = serde_json::from_str(block).unwrap();
         assert!(readings.iter().any(|reading| survives(&written, reading)), "no document has these keys:\n{block}");
     }
 }
 
-fn links_lead_to_files(_: &Sandbox) {
+/// The keys in the first column of a section's first table.
+fn described_keys(section: &str) -> BTreeSet<String> {
+    let rows = section.lines().skip_while(|line| !line.starts_with('|')).map_while(|line| line.strip_prefix('|'));
+    let first_cells = rows.filter_map(|row| row.split('|').next());
+    first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(str::to_owned).collect()
+}
+
+fn every_key_of_a_plugin_is_described(_: &Sandbox) {
+    let keys = |document: Value| BTreeSet::from_iter(document.as_object().unwrap().keys().cloned());
+    macro_rules! keys_of {
+        ($($document:ident)*) => { BTreeMap::from([$((stringify!($document), keys(json!(abi::$document::default())))),*]) };
+    }
+    let real = keys_of!(
+        DeviceInfo Machine Capabilities Limits MetricSources ExecutableInfo KernelInfo Signature Parameter MarkerSite
+        HostInfo ExecutableOptions ListOptions LaunchOptions
+        CompilerInfo Described CompileRequest InputInfo Shape CompileReport Remark
+    );
+    let page = read(&install::checkout().join("docs/plugin-documents.md"));
+    let sections: BTreeMap<_, _> = page.split("\n### `").skip(1).filter_map(|text| text.split_once('`')).collect();
+    assert_eq!(Vec::from_iter(sections.keys()), Vec::from_iter(real.keys()));
+    for (document, keys) in real {
+        assert_eq!(described_keys(sections[document]), keys, "the keys of {document}");
+    }
+}
+
+/// What a link calls each heading of a page.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = page.lines().filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches(['#', ' ']));
+    let is_dropped = |letter: char| !letter.is_alphanumeric() && !"-_".contains(letter);
+    headings.map(|heading| heading.to_lowercase().replace(' ', "-").replace(is_dropped, "")).collect()
+}
+
+fn links_lead_to_files_and_headings(_: &Sandbox) {
     for page in pages() {
-        let text = read(&page);
-        let prose: String = text.split('`').step_by(2).collect();
-        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.contains("://")) {
-            assert!(page.parent().unwrap().join(target).exists(), "{} links to {target}", page.display());
+        let prose: String = read(&page).split('`').step_by(2).collect();
+        let links = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let leads = target.exists() && (anchor.is_empty() || anchors(&read(&target)).contains(&anchor.into()));
+            assert!(leads, "{} links to {link}", page.display());
         }
     }
 }
