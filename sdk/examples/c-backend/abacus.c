@@ -119,14 +119,16 @@ static KernmuxStatus check_launch(const KernmuxLaunch *launch, KernmuxSink error
     int depth = 0;
     for (const char *step = launch->kernel; !is_end(*step); step++) {
         if (is_space(*step)) continue;
-        bool stored = *step == '=', combined = strchr("+-*/", *step);
-        if (!combined) {
-            KernmuxStatus status = check_operand(launch, stored ? *++step : *step, stored, error);
+        bool stores = *step == '=', combines = strchr("+-*/", *step) != NULL;
+        if (stores && is_end(*++step)) return fail(error, KERNMUX_STATUS_INVALID_BINARY, "`=` ends the line");
+        if (!combines) {
+            KernmuxStatus status = check_operand(launch, *step, stores, error);
             if (status != KERNMUX_STATUS_OK) return status;
         }
-        depth += stored || combined ? -1 : 1;
-        if (depth < combined || depth > STACK_DEPTH)
-            return fail(error, KERNMUX_STATUS_INVALID_BINARY, "the stack is empty or full at `%c`", *step);
+        int popped = combines ? 2 : stores ? 1 : 0, pushed = stores ? 0 : 1;
+        if (depth < popped) return fail(error, KERNMUX_STATUS_INVALID_BINARY, "the stack is too low for `%c`", *step);
+        depth += pushed - popped;
+        if (depth > STACK_DEPTH) return fail(error, KERNMUX_STATUS_INVALID_BINARY, "the stack is full at `%c`", *step);
     }
     return KERNMUX_STATUS_OK;
 }
@@ -170,6 +172,8 @@ static KernmuxStatus run(KernmuxHandle device, KernmuxHandle commands, KernmuxSi
     const KernmuxCommandList *list = commands;
     for (size_t i = 0; i < list->count; i++) {
         const KernmuxLaunch *launch = &list->commands[i].launch;
+        // Lets the host name this launch, should it fault or hang.
+        if (launch->progress) __atomic_store_n(launch->progress, launch->tag, __ATOMIC_RELAXED);
         for (uint64_t item = 0; item < launch->range.global[0]; item++)
             run_item(launch, launch->range.offset[0] + item);
     }

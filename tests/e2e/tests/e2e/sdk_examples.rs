@@ -65,9 +65,12 @@ fn the_c_backend_runs_a_profile(sandbox: &Sandbox) {
     let headers = format!("-I{}", install::prefix().join("include").display());
     add_c_plugin(sandbox, "abacus", &source, &[&headers, "-std=c99", "-Wextra", "-pedantic"]);
     runs_and_conforms(sandbox, "c-backend", "abacus", "saxpy.abacus");
-    for (program, code, cause) in
-        [("a b * c - =c", 1, "differ"), ("a b * z + =c", 2, "argument 25"), ("a + =c", 2, "stack")]
-    {
+    for (program, code, cause) in [
+        ("a b * c - =c", 1, "differ"),
+        ("a b * z + =c", 2, "argument 25"),
+        ("a + =c", 2, "too low for `+`"),
+        ("a =", 2, "ends the line"),
+    ] {
         sandbox.write("saxpy.abacus", format!("#abacus\nsaxpy: {program}"));
         sandbox.run(&[]).exits(code).says(cause);
     }
