@@ -7,7 +7,6 @@
  * FAKE_NPU_AFTER  this many commands complete before FAKE_NPU_STATE applies (default 0)
  * FAKE_NPU_LOCK   if set, a mapping beyond `ulimit -l` fails, as it does for an unprivileged user
  * FAKE_NPU_TRACE  if set, print contexts, commands and the start of each buffer on stderr
- * FAKE_NPU_SKIP   32-bit words of arguments before the first buffer (default 5)
  */
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE /* it would define some of the functions replaced here */
@@ -121,6 +120,9 @@ enum {
     CHAIN_HANDLES = 6, /* two words each */
 };
 
+/* The 32-bit words of the arguments before `bo0` in the fixture's kernel. */
+enum { WORDS_BEFORE_BUFFERS = 5 };
+
 /* ---- The device. Its node is a memfd, and allocated buffers are ranges of that file. ---- */
 
 #define DEVICE_NODE "/dev/accel/accel0"
@@ -152,7 +154,7 @@ static int setting(const char *name, int fallback)
 
 /* Read once, so that the stand-in adds as little as it can to a runner's cost. */
 static bool tracing;
-static int final_state, completed_first, words_before_buffers;
+static int final_state, completed_first;
 static unsigned copy_from = MAX_SLOTS, copy_to = MAX_SLOTS;
 
 __attribute__((constructor)) static void read_settings(void)
@@ -163,7 +165,6 @@ __attribute__((constructor)) static void read_settings(void)
     tracing = getenv("FAKE_NPU_TRACE");
     final_state = setting("FAKE_NPU_STATE", STATE_COMPLETED);
     completed_first = setting("FAKE_NPU_AFTER", 0);
-    words_before_buffers = setting("FAKE_NPU_SKIP", 5);
 }
 
 #define TRACE(...) (tracing ? (void)fprintf(stderr, __VA_ARGS__) : (void)0)
@@ -219,7 +220,7 @@ static void run_kernel(const struct command *command)
 
     TRACE("npu: op=%d words=%d", (int)command->op, (int)command->body_words);
     if (command->op == OP_START || command->op == OP_START_WITH_CODE) {
-        for (int i = words_before_buffers; i > 0 && word < end; i--, word++)
+        for (int i = WORDS_BEFORE_BUFFERS; i > 0 && word < end; i--, word++)
             TRACE(" %x", *word);
         for (int i = 0; (tracing || copy_to < MAX_SLOTS) && i < MAX_SLOTS && word + 2 <= end; i++, word += 2) {
             slots[i] = find_slot(word);
