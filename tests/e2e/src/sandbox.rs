@@ -17,6 +17,10 @@ use crate::{install, job};
 /// Ends a command that hangs. It is far above what any test needs, so that a busy machine fails none.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
+/// Variables of whoever runs the tests, which would change what is tested or what it says.
+const OWN_SETTINGS: &[&str] =
+    &["KERNMUX_CACHE_MIB", "KERNMUX_CODEGEN", "KERNMUX_LOG", "KERNMUX_PLUGIN_PATH", "SLURM_ARRAY_TASK_ID"];
+
 /// An empty working folder, with a cache and a user plugin folder of its own.
 pub struct Sandbox {
     root: TempDir,
@@ -83,7 +87,7 @@ impl Sandbox {
     /// A command for any program, set to run in this sandbox. Pass it to [`Outcome::of`].
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        for name in ["KERNMUX_LOG", "KERNMUX_PLUGIN_PATH", "SLURM_ARRAY_TASK_ID"] {
+        for name in OWN_SETTINGS {
             command.env_remove(name);
         }
         command.current_dir(self.path("")).envs(self.variables.lock().unwrap().iter()).stdin(Stdio::null());

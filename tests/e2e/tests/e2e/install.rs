@@ -8,8 +8,13 @@ use kernmux_e2e::{Outcome, Sandbox, Trial, install, needs, trials};
 use crate::samples::ramp;
 
 pub fn trials() -> Vec<Trial> {
-    let mut all =
-        trials![only_the_kernel_compiler_links_llvm, an_install_can_be_moved, a_missing_tool_names_its_package];
+    let mut all = trials![
+        only_the_kernel_compiler_links_llvm,
+        a_missing_tool_names_its_package,
+        an_install_can_be_moved,
+        a_link_to_the_program_runs_with_no_home,
+    ];
+    all.extend(needs::private_mounts().gate(trials![an_install_runs_with_the_checkout_gone]));
     // These build the whole product again, so only `make test` asks for them.
     all.extend(needs::variable("KERNMUX_TEST_PACKAGING").gate(trials![the_release_archive_runs, cargo_install_runs]));
     all
@@ -33,19 +38,46 @@ fn a_missing_tool_names_its_package(sandbox: &Sandbox) {
     }
 }
 
+const DEMO: &str = "run saxpy/recipe.json saxpy/profile.json --iterations 2";
+const DEMO_PASSED: &str = "Validation passed on cpu";
+
+fn copy(sandbox: &Sandbox, folder: &Path, name: &str) {
+    Outcome::of(sandbox.command("cp").arg("-r").arg(folder).arg(name)).succeeds();
+}
+
+fn copy_demo(sandbox: &Sandbox) {
+    copy(sandbox, &install::checkout().join("docs/examples/saxpy"), "saxpy");
+}
+
 /// Runs a copy of the demo with the install in `prefix`, and returns its listing.
 fn run_with(sandbox: &Sandbox, prefix: &Path) -> Outcome {
-    Outcome::of(sandbox.command("cp").arg("-r").arg(install::checkout().join("docs/examples/saxpy")).arg("."))
-        .succeeds();
+    copy_demo(sandbox);
     let kernmux =
         |line: &str| Outcome::of(sandbox.command(prefix.join("bin/kernmux")).args(line.split(' '))).succeeds();
-    kernmux("run saxpy/recipe.json saxpy/profile.json --iterations 2").prints("Validation passed on cpu");
+    kernmux(DEMO).prints(DEMO_PASSED);
     kernmux("devices")
 }
 
 fn an_install_can_be_moved(sandbox: &Sandbox) {
-    Outcome::of(sandbox.command("cp").arg("-r").arg(install::prefix()).arg("another place")).succeeds();
-    run_with(sandbox, &sandbox.path("another place")).prints("another place/lib/kernmux");
+    copy(sandbox, install::prefix(), "another café");
+    run_with(sandbox, &sandbox.path("another café")).prints("another café/lib/kernmux");
+}
+
+fn a_link_to_the_program_runs_with_no_home(sandbox: &Sandbox) {
+    copy_demo(sandbox);
+    std::os::unix::fs::symlink(install::kernmux(), sandbox.path("link")).unwrap();
+    let mut link = sandbox.command(sandbox.path("link"));
+    // Some systems keep clang where only `PATH` leads.
+    link.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH"));
+    Outcome::of(link.args(DEMO.split(' '))).succeeds().prints(DEMO_PASSED);
+}
+
+fn an_install_runs_with_the_checkout_gone(sandbox: &Sandbox) {
+    copy(sandbox, install::prefix(), "moved");
+    copy_demo(sandbox);
+    let script = format!(r#"mount -t tmpfs empty "$0" && moved/bin/kernmux {DEMO}"#);
+    let mut hidden = sandbox.command("unshare");
+    Outcome::of(hidden.args(["-rm", "sh", "-c", &script]).arg(install::checkout())).succeeds().prints(DEMO_PASSED);
 }
 
 fn build(command: &mut std::process::Command) {

@@ -2,19 +2,16 @@
 
 use std::fs;
 use std::io::Read;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Instant;
 
-use kernmux_e2e::needs::Need;
-use kernmux_e2e::{Outcome, Sandbox, Trial, install, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, install, needs, trials};
 
 use crate::samples::ramp;
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![a_signal_at_any_moment_leaves_whole_files_and_no_process];
-    let probe = Command::new("unshare").args(["-rm", "mount", "-t", "tmpfs", "disk", "/mnt"]).output();
-    let can_mount = Need::new(probe.is_ok_and(|probe| probe.status.success()), "`unshare -rm` cannot mount a tmpfs");
-    all.extend(can_mount.gate(trials![
+    all.extend(needs::private_mounts().gate(trials![
         a_full_disk_keeps_the_old_report_and_the_result,
         an_old_report_on_a_read_only_disk_is_refused_first,
         a_full_disk_under_the_cache_only_costs_time,

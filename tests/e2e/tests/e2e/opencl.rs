@@ -32,7 +32,7 @@ pub fn trials() -> Vec<Trial> {
         oclgrind_fails_a_race,
         oclgrind_names_the_wrong_line
     ];
-    let mut all = needs::path("/etc/OpenCL/vendors/pocl.icd").gate(on_pocl);
+    let mut all = needs::pocl().gate(on_pocl);
     all.extend(needs::path(intel_cpu_vendors()).gate(on_intel));
     all.extend(needs::path(OCLGRIND).gate(on_oclgrind));
     all

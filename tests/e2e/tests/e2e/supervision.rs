@@ -13,7 +13,7 @@ use crate::samples::{column, tick};
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![
         a_fault_names_the_run_the_kernel_and_the_cause,
-        an_overrun_names_the_buffer,
+        an_overrun_or_an_underrun_names_the_buffer,
         a_timeout_names_the_kernel,
         an_interruption_names_the_kernel_and_keeps_the_old_report,
         a_kill_takes_the_compiler_with_it,
@@ -38,9 +38,11 @@ fn a_fault_names_the_run_the_kernel_and_the_cause(sandbox: &Sandbox) {
     sandbox.line("compare recipe.json profile.json").exits(3).says("`second` of A");
 }
 
-fn an_overrun_names_the_buffer(sandbox: &Sandbox) {
+fn an_overrun_or_an_underrun_names_the_buffer(sandbox: &Sandbox) {
     job_around(sandbox, "data[*data] = 1;", 1001);
     sandbox.run(&[]).exits(3).says("8000 bytes past the end of buffer `data`");
+    job_around(sandbox, "*(data - *data) = 1;", 1000);
+    sandbox.run(&[]).exits(3).says("8000 bytes before the start of buffer `data`");
 }
 
 fn a_timeout_names_the_kernel(sandbox: &Sandbox) {
@@ -60,8 +62,9 @@ fn start(sandbox: &Sandbox, flags: &[&str]) -> Child {
 }
 
 /// Signals the command. Its pipes close only when every process that it started has ended too.
-fn signal(sandbox: &Sandbox, mut child: Child, number: i32) -> String {
-    Outcome::of(sandbox.command("sh").args(["-c", &format!("kill -{number} {}", child.id())])).succeeds();
+fn signal(mut child: Child, number: i32) -> String {
+    // SAFETY: the child has not been waited for, so the number is still its own.
+    unsafe { libc::kill(child.id() as i32, number) };
     let mut stderr = String::new();
     child.stderr.take().unwrap().read_to_string(&mut stderr).unwrap();
     assert_eq!(child.wait_with_output().unwrap().status.signal(), Some(number), "{stderr}");
@@ -69,12 +72,12 @@ fn signal(sandbox: &Sandbox, mut child: Child, number: i32) -> String {
 }
 
 fn an_interruption_names_the_kernel_and_keeps_the_old_report(sandbox: &Sandbox) {
-    tick(sandbox, json!({}), &[json!({}), json!({})]);
-    sandbox.write("k.cl", "kernel void tick(volatile global int *ticks) { ++*ticks; while (*ticks > 1) {} }");
+    tick(sandbox, json!({}), &[]);
+    sandbox.write("k.cl", r#"kernel void tick(volatile global int *ticks) { printf("begun\n"); while (!*ticks) {} }"#);
     sandbox.write("report.json", "old");
     let child = start(sandbox, &["--report", "report.json", "--timeout", "300"]);
-    std::thread::sleep(std::time::Duration::from_secs(1));
-    assert!(signal(sandbox, child, 15).contains("interrupted by SIGTERM in run 0 (kernel `tick`)"));
+    let said = signal(child, libc::SIGTERM);
+    assert!(said.contains("interrupted by SIGTERM in run 0 (kernel `tick`)"), "{said}");
     assert_eq!(sandbox.take("report.json"), b"old");
 }
 
@@ -82,12 +85,12 @@ fn a_kill_takes_the_compiler_with_it(sandbox: &Sandbox) {
     use std::os::unix::fs::PermissionsExt;
 
     tick(sandbox, json!({}), &[]);
-    // A compiler that writes its process id to the worker's stdout, and then takes minutes.
-    let script = "#!/bin/sh\necho $$ > compiler.pid\necho started > /proc/$PPID/fd/1\nexec sleep 300\n";
-    let slow = sandbox.write("slow", script.replace("compiler.pid", &format!("'{}'", sandbox.path("pid").display())));
+    // A compiler that records its process id, writes a line to the worker's stdout, and then takes minutes.
+    let record = format!("echo $$ > '{}'", sandbox.path("pid").display());
+    let slow = sandbox.write("slow", format!("#!/bin/sh\n{record}\necho begun > /proc/$PPID/fd/1\nexec sleep 300\n"));
     fs::set_permissions(&slow, fs::Permissions::from_mode(0o755)).unwrap();
     sandbox.set_env("KERNMUX_CODEGEN", &slow);
-    signal(sandbox, start(sandbox, &[]), 9);
+    signal(start(sandbox, &[]), libc::SIGKILL);
     let stat = format!("/proc/{}/stat", String::from_utf8(sandbox.take("pid")).unwrap().trim());
     let is_gone = || !fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z"));
     assert!((0..500).any(|_| {

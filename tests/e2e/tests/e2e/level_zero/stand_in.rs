@@ -24,7 +24,7 @@ pub fn trials() -> Vec<Trial> {
     ];
     all.extend(portable::trials("level_zero::stand_in", use_discrete));
     all.extend(portable::benchmark_trials("level_zero::stand_in", use_discrete));
-    let parts = needs::path("/usr/include/level_zero/ze_api.h").and(needs::path("/etc/OpenCL/vendors/pocl.icd"));
+    let parts = needs::path("/usr/include/level_zero/ze_api.h").and(needs::pocl());
     needs_intels_tools().and(parts).gate(all)
 }
 
