@@ -27,14 +27,14 @@ pub const EXTENSIONS: &[&str] = &[
 pub type Entries = &'static [(&'static str, &'static str)];
 
 /// The snapshot stages before a target takes over, in order.
-pub const SHARED_STAGES: Entries = &[
+const SHARED_STAGES: Entries = &[
     ("front-end", "LLVM IR of the linked inputs"),
     ("markers", "with mid-end markers"),
     ("builtins", "with the builtins that it calls"),
     ("inlined", "each kernel as one function"),
 ];
 
-/// The snapshot stages of the CPU targets that follow those.
+/// The snapshot stages of the CPU targets that follow the shared ones.
 pub const CPU_STAGES: Entries = &[
     ("specialised", "one work-item's program, with what the launch fixes made constant"),
     ("regions", "cut at its barriers"),
@@ -53,7 +53,7 @@ pub const PTX_STAGES: Entries = &[
 ];
 
 /// The options of every target that makes machine code, beyond OpenCL's.
-pub const SHARED_OPTIONS: Entries = &[
+const SHARED_OPTIONS: Entries = &[
     ("-fno-specialize", "makes no use of what is known about a launch"),
     ("-fspec-constant=", "ID=VALUE: sets a SPIR-V specialisation constant"),
     ("-fmarker-count=", "never, me or be: inserts MarkerCount markers in the mid-end or the back end"),
@@ -63,7 +63,7 @@ pub const SHARED_OPTIONS: Entries = &[
     ("-fmarker-count-form=", "counters, or opcodes for a simulator"),
 ];
 
-/// The further options of the CPU targets.
+/// The options that only the CPU targets have.
 pub const CPU_OPTIONS: Entries = &[
     ("-cl-wfv=", "never, auto or always: whether to run work-items on SIMD lanes"),
     ("-fvector-width=", "how many work-items run at once: a power of two"),

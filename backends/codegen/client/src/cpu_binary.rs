@@ -5,11 +5,13 @@
 //! tell one work-group from another, tiles of the compiler's choosing.
 
 use std::ffi::{c_char, c_void};
+use std::mem::offset_of;
 
-use kernmux_sdk::json::{Machine, Signature};
+use kernmux_sdk::Result;
+use kernmux_sdk::json::Signature;
 use serde::{Deserialize, Serialize};
 
-/// Changes whenever anything in this file does.
+/// The format that this release writes. [`crate::manifest`] says when it changes.
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The ELF section that holds the manifest as JSON, so that it can be read before anything is loaded.
@@ -52,16 +54,19 @@ pub struct Launch {
     pub print: unsafe extern "C" fn(format: *const c_char, arguments: *const c_void) -> i32,
 }
 
-/// What a binary holds.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Manifest {
-    /// The [`FORMAT_VERSION`] that it was made with.
-    pub version: u32,
-    /// What it needs.
-    pub machine: Machine,
-    /// Its kernels.
-    pub kernels: Vec<KernelEntry>,
+// Stored binaries read these offsets.
+const _: () = assert!(offset_of!(Launch, local) == 24 && offset_of!(Launch, offset) == 48);
+const _: () = assert!(offset_of!(Launch, groups) == 72 && offset_of!(Launch, units) == 96);
+const _: () = assert!(offset_of!(Launch, dimensions) == 120 && offset_of!(Launch, print) == 128);
+
+/// What a CPU binary holds.
+pub type Manifest = crate::manifest::Manifest<KernelEntry>;
+
+impl Manifest {
+    /// Reads the contents of a binary's [`MANIFEST_SECTION`].
+    pub fn from_section(contents: &[u8]) -> Result<Manifest> {
+        Manifest::parse(contents.strip_suffix(b"\0").unwrap_or(contents), FORMAT_VERSION)
+    }
 }
 
 /// One kernel, or one specialised variant of it.

@@ -1,8 +1,10 @@
 //! What a compiled kernel receives for an image parameter: the address of an [`ImageDescriptor`] in device memory.
 
+use std::mem::offset_of;
+
 use kernmux_sdk::ImageDesc;
 
-/// An image in linear memory. The builtin library declares the same struct in `library/image.cl`.
+/// An image in linear memory. The builtin library declares the same struct in `library/pixel.cl`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ImageDescriptor {
@@ -19,6 +21,11 @@ pub struct ImageDescriptor {
     /// The channels of a pixel.
     pub channels: u32,
 }
+
+// Stored binaries read these offsets.
+const _: () = assert!(offset_of!(ImageDescriptor, pitch) == 8 && offset_of!(ImageDescriptor, size) == 32);
+const _: () = assert!(offset_of!(ImageDescriptor, order) == 44 && offset_of!(ImageDescriptor, channel) == 48);
+const _: () = assert!(offset_of!(ImageDescriptor, channels) == 52);
 
 impl ImageDescriptor {
     /// Describes tightly packed pixels at `pixels`. `None` for an unknown format, or an axis of 2^31 pixels or more.

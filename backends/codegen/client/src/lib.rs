@@ -6,6 +6,7 @@ pub mod catalog;
 pub mod cpu_binary;
 pub mod cpu_machine;
 pub mod image;
+pub mod manifest;
 mod memory_file;
 pub mod print;
 mod process;

@@ -25,7 +25,7 @@ pub unsafe extern "C" fn print(format: *const c_char, arguments: *const c_void) 
 ///
 /// # Safety
 /// `arguments` holds a value for each conversion of `format`, laid out as this module describes.
-pub unsafe fn render(format: &CStr, arguments: *const c_void) -> Vec<u8> {
+unsafe fn render(format: &CStr, arguments: *const c_void) -> Vec<u8> {
     let mut arguments = Arguments { base: arguments.cast(), offset: 0 };
     let mut text = Vec::new();
     let mut rest = format.to_bytes();

@@ -1,7 +1,9 @@
 //! What a plugin and `kernmux-codegen` say to each other: requests on its stdin, and an answer to each on its stdout.
 //! It ends, even in the middle of a compilation, when its stdin is closed.
 //!
-//! A message is a line that names the release, then parts that each start with their length. The first part is JSON.
+//! A message is a line that names the release and the protocol, the number of parts beyond the first, and then parts
+//! that each start with their length. The first part is JSON, whose unknown keys are ignored. So a plugin can use the
+//! compiler of another release, as long as the protocol is the same.
 
 use std::io::{self, BufRead, Read};
 
@@ -10,16 +12,16 @@ use kernmux_sdk::{Compiled, Error, Result, Status};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::cpu_binary;
-
 /// The argument that makes `kernmux-codegen` answer requests.
 pub const SERVE_FLAG: &str = "--serve";
 
+/// How the first line ends. The number changes only if one side would misread the other.
+const PROTOCOL: &str = "(protocol 1)";
 const LONGEST_FIRST_LINE: u64 = 80;
 
-/// What the two sides must agree on.
+/// The first line of this side's messages.
 pub fn release() -> String {
-    format!("kernmux-codegen {} (binary format {})", env!("CARGO_PKG_VERSION"), cpu_binary::FORMAT_VERSION)
+    format!("kernmux-codegen {} {PROTOCOL}", env!("CARGO_PKG_VERSION"))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,7 +48,7 @@ pub fn encode_reply(outcome: Result<Compiled>) -> Result<Vec<u8>> {
     }
 }
 
-/// The next outcome. The outer error means that what came is not an answer of this release.
+/// The next outcome. The outer error means that what came is not an answer in this protocol.
 pub fn read_reply(from: &mut impl BufRead) -> Result<Result<Compiled>> {
     Ok(match read(from)? {
         (Reply::Done(report), parts) => Ok(Compiled { output: parts.concat(), report: *report }),
@@ -70,7 +72,7 @@ fn read<T: DeserializeOwned>(from: &mut impl BufRead) -> Result<(T, Vec<Vec<u8>>
     let mut first_line = Vec::new();
     from.take(LONGEST_FIRST_LINE).read_until(b'\n', &mut first_line).map_err(cut_short)?;
     let (ours, theirs) = (release(), String::from_utf8_lossy(first_line.trim_ascii_end()));
-    if theirs != ours {
+    if !theirs.ends_with(PROTOCOL) {
         return Err(Error::unavailable(format!("it says {theirs:?} where {ours:?} is expected")));
     }
     let count = read_number(from).map_err(cut_short)?;
@@ -111,8 +113,15 @@ mod tests {
     }
 
     #[test]
-    fn another_release_is_named() {
-        let error = read_reply(&mut "kernmux-codegen 0.0.1 (binary format 0)\n".as_bytes()).unwrap_err();
+    fn another_release_with_the_same_protocol_is_understood() {
+        let message = encode_request(&CompileRequest::default(), &[]).unwrap();
+        let later = [format!("kernmux-codegen 9.9.9 {PROTOCOL}").as_bytes(), &message[release().len()..]].concat();
+        assert_eq!(read_request(&mut later.as_slice()).unwrap().0, CompileRequest::default());
+    }
+
+    #[test]
+    fn another_protocol_is_named() {
+        let error = read_reply(&mut "kernmux-codegen 0.0.1 (protocol 0)\n".as_bytes()).unwrap_err();
         assert!(error.message.contains("0.0.1") && error.message.contains(&release()), "{error}");
     }
 

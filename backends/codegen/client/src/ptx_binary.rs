@@ -4,13 +4,15 @@
 //! arguments in order: a buffer or an image as an address, a value as its bytes, a sampler as a `u32`, and local memory
 //! as a `u32` offset into the dynamic shared memory. Then it takes a [`Geometry`], unless it was compiled for one.
 
+use std::mem::offset_of;
+
 use kernmux_sdk::json::{Machine, Signature};
 use kernmux_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::cpu_binary::choose_local_size;
 
-/// Changes whenever anything in this file does.
+/// The format that this release writes. [`crate::manifest`] says when it changes.
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The alignment of each local argument.
@@ -63,17 +65,12 @@ pub struct Geometry {
     pub dimensions: u64,
 }
 
-/// What a binary holds.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Manifest {
-    /// The [`FORMAT_VERSION`] that it was made with.
-    pub version: u32,
-    /// What it needs.
-    pub machine: Machine,
-    /// Its kernels.
-    pub kernels: Vec<KernelEntry>,
-}
+// Stored binaries read these offsets.
+const _: () = assert!(offset_of!(Geometry, offset) == 24 && offset_of!(Geometry, groups) == 48);
+const _: () = assert!(offset_of!(Geometry, first_group) == 72 && offset_of!(Geometry, dimensions) == 96);
+
+/// What a PTX binary holds.
+pub type Manifest = crate::manifest::Manifest<KernelEntry>;
 
 /// One kernel, or one specialised variant of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -113,15 +110,7 @@ impl Manifest {
     pub fn read(binary: &[u8]) -> Result<Option<Manifest>> {
         let Some(rest) = binary.strip_prefix(MANIFEST_PREFIX.as_bytes()) else { return Ok(None) };
         let json = rest.split(|&byte| byte == b'\n').next().unwrap_or_default();
-        let manifest: Manifest = serde_json::from_slice(json)
-            .map_err(|cause| Error::invalid_binary(format!("the PTX has a damaged manifest: {cause}")))?;
-        if manifest.version != FORMAT_VERSION {
-            return Err(Error::invalid_binary(format!(
-                "the PTX has format {} and this release reads format {FORMAT_VERSION}; compile it again",
-                manifest.version
-            )));
-        }
-        Ok(Some(manifest))
+        Manifest::parse(json, FORMAT_VERSION).map(Some)
     }
 }
 

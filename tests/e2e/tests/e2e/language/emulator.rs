@@ -91,8 +91,8 @@ impl Emulator {
         let kmx = sandbox.take("k.kmx");
         let start = kmx.windows(4).position(|magic| magic == b"\x7fELF").expect("the file holds a binary");
         let binary = object::File::parse(&kmx[start..]).unwrap();
-        let manifest: Manifest =
-            serde_json::from_slice(binary.section_by_name(MANIFEST_SECTION).unwrap().data().unwrap()).unwrap();
+        let manifest =
+            Manifest::from_section(binary.section_by_name(MANIFEST_SECTION).unwrap().data().unwrap()).unwrap();
         assert_eq!(manifest.machine.architecture, self.architecture);
 
         let mut image = Image(vec![0; CALL_LIST_BYTES]);
