@@ -2,6 +2,7 @@
 //!
 //! `pipeline.rs` is the map. Plugins never link this crate: they run it as the program `kernmux-codegen`.
 
+mod analysis;
 mod builtins;
 mod clang;
 mod cpu;
@@ -11,6 +12,7 @@ mod llvm;
 mod markers;
 mod options;
 mod pipeline;
+mod primitive;
 mod ptx;
 mod serve;
 mod signature;
@@ -18,6 +20,7 @@ mod snapshots;
 mod spir;
 mod spirv;
 mod tools;
+mod variant;
 
 pub use pipeline::compile;
 pub use serve::main;

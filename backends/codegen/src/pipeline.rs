@@ -1,6 +1,9 @@
 //! One request, from its inputs to its output.
+//!
+//! Every input becomes `spir64` IR ([`input`]), gets its [`markers`], and is flattened to one function for each
+//! kernel ([`flatten`]). From there [`cpu`] or [`ptx`] takes over. The [`spirv`] target starts from the unflattened IR.
 
-use kernmux_abi::json::{CompileReport, CompileRequest, Machine, Shape, Signature, format};
+use kernmux_abi::json::{CompileReport, CompileRequest, Machine, format};
 use kernmux_codegen_client::{catalog, cpu_binary, cpu_machine, ptx_binary};
 use kernmux_sdk::{Compiled, Error, Result};
 
@@ -8,6 +11,7 @@ use crate::flatten::{self, Refusal};
 use crate::llvm::Module;
 use crate::options::Options;
 use crate::snapshots::Snapshots;
+use crate::variant::{self, Variant};
 use crate::{builtins, cpu, input, markers, ptx, signature, spir, spirv};
 
 /// Compiles and links `inputs`, which `request.inputs` describes in order.
@@ -58,55 +62,46 @@ impl Build<'_> {
     }
 
     /// The variants asked for, and a module in which each of their kernels is one function.
-    fn flattened(&mut self, machine: &Machine, target: builtins::Target) -> Result<(Module, Vec<(Signature, Shape)>)> {
+    fn flattened(&mut self, machine: &Machine, target: builtins::Target) -> Result<(Module, Vec<Variant>)> {
         self.report.log += &self.options.settle_unknown()?;
         let (module, mut markers) = self.read_with_markers()?;
         markers.insert(&machine.architecture, || self.snapshots.take("markers", || module.text()));
         self.report.log.extend(markers.warnings.iter().map(|warning| format!("warning: {warning}\n")));
         let variants = self.variants()?;
-        let names: Vec<_> = variants.iter().map(|(signature, _)| signature.name.as_str()).collect();
+        let names: Vec<_> = variants.iter().map(|variant| variant.signature.name.as_str()).collect();
         flatten::keep_kernels(&module, &names).map_err(|refusal| self.refuse(refusal))?;
         let module = flatten::flatten(module, target, &mut self.snapshots).map_err(|refusal| self.refuse(refusal))?;
         markers.finish(&module, &machine.architecture);
         Ok((module, variants))
     }
 
-    fn variants(&self) -> Result<Vec<(Signature, Shape)>> {
+    /// The variants asked for. The report then names them.
+    fn variants(&mut self) -> Result<Vec<Variant>> {
         let signatures = self.report.signatures.as_deref().unwrap_or_default();
-        if self.request.shapes.is_empty() {
-            return Ok(signatures
-                .iter()
-                .map(|signature| (signature.clone(), Shape::general(&signature.name)))
-                .collect());
+        let variants = variant::list(signatures, &self.request.shapes, !self.options.unspecialised)
+            .map_err(|kernel| Error::missing_kernel(format!("{} has no kernel {kernel}", self.input_names())))?;
+        if !self.request.shapes.is_empty() {
+            self.report.variants = variants.iter().map(|variant| variant.name.clone()).collect();
         }
-        let with_signature = |shape: &Shape| {
-            let found = signatures.iter().find(|signature| signature.name == shape.kernel);
-            let missing = || Error::missing_kernel(format!("{} has no kernel {}", self.input_names(), shape.kernel));
-            Ok((found.ok_or_else(missing)?.clone(), shape.clone()))
-        };
-        self.request.shapes.iter().map(with_signature).collect()
+        Ok(variants)
     }
 
     fn for_cpu(&mut self, machine: &Machine) -> Result<Vec<u8>> {
         let linker = cpu::Linker::start(&machine.architecture)?;
         let target = builtins::Target { overrides: "", max_work_group_size: cpu_binary::MAX_WORK_GROUP_SIZE };
-        let (module, kernels) = self.flattened(machine, target)?;
+        let (module, variants) = self.flattened(machine, target)?;
         flatten::allow_unaligned_vectors(&module);
         let job = cpu::Job {
             target: &self.request.target,
             machine,
-            kernels: &kernels,
+            variants: &variants,
             vectorise: self.options.vectorise.unwrap_or(cpu::Vectorise::Auto),
             width: self.options.vector_width,
             optimise: !self.options.unoptimised,
             flush_subnormals: self.options.flush_subnormals,
-            specialise: !self.options.unspecialised,
         };
-        let product = cpu::compile(module, &job, &mut |stage, text| self.snapshots.take(stage, text));
+        let product = cpu::compile(module, &job, &mut self.snapshots);
         let product = product.map_err(|cause| self.refuse(cause.into()))?;
-        if !self.request.shapes.is_empty() {
-            self.report.variants = product.variants;
-        }
         self.report.remarks = product.remarks;
         linker.link(product.module, &product.machine, &mut self.snapshots)
     }
@@ -123,14 +118,11 @@ impl Build<'_> {
     }
 
     fn for_ptx(&mut self, capability: u32) -> Result<Vec<u8>> {
-        let overrides = ptx::maths(&self.options);
+        let overrides = ptx::maths_overrides(&self.options);
         let target = builtins::Target { overrides: &overrides, max_work_group_size: ptx_binary::MAX_WORK_GROUP_SIZE };
-        let (module, kernels) = self.flattened(&ptx_binary::machine(capability), target)?;
-        let product = ptx::compile(module, capability, &kernels, &self.options, &mut self.snapshots);
+        let (module, variants) = self.flattened(&ptx_binary::machine(capability), target)?;
+        let product = ptx::compile(module, capability, &variants, &self.options, &mut self.snapshots);
         let (manifest, text) = product.map_err(|cause| self.refuse(cause.into()))?;
-        if !self.request.shapes.is_empty() {
-            self.report.variants = manifest.kernels.iter().map(|kernel| kernel.name.clone()).collect();
-        }
         self.report.remarks = manifest.kernels.iter().map(ptx::remark).collect();
         manifest.attach(&text)
     }

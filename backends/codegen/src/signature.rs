@@ -7,7 +7,7 @@ use crate::spir;
 
 /// The signature of each kernel, in the order of the source.
 pub fn of_module(module: &Module) -> Vec<Signature> {
-    module.functions().into_iter().filter(|function| function.is_kernel()).map(of_kernel).collect()
+    module.kernels().into_iter().map(of_kernel).collect()
 }
 
 fn of_kernel(kernel: Function) -> Signature {

@@ -13,7 +13,7 @@ impl<'a> Snapshots<'a> {
         Snapshots { wanted, taken: BTreeMap::new() }
     }
 
-    pub fn wants(&self, stage: &str) -> bool {
+    fn wants(&self, stage: &str) -> bool {
         self.wanted.iter().any(|wanted| wanted == stage)
     }
 

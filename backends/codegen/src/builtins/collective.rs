@@ -6,7 +6,7 @@ use super::Call;
 use super::types::{Element, INT, SIZE, Type};
 use super::value::Value;
 use super::work_item::{barrier, group_size, linear, local_index};
-use crate::spir;
+use crate::{primitive, spir};
 
 pub fn define<'a>(call: &Call<'a>) -> Option<Value<'a>> {
     let name = call.name.strip_prefix("work_group_").or_else(|| call.name.strip_prefix("sub_group_"))?;
@@ -31,7 +31,7 @@ fn slots<'a>(call: &Call<'a>) -> Value<'a> {
 
 fn broadcast<'a>(call: &Call<'a>, value: Value<'a>, position: &[Value<'a>]) -> Value<'a> {
     let (body, slot) = (call.body, slots(call));
-    body.when(local_index(body).equals(linear(body, position, "local_size")), || slot.store(value));
+    body.when(local_index(body).equals(linear(body, position, primitive::LOCAL_SIZE)), || slot.store(value));
     barrier(body);
     let result = slot.load(value.ty);
     barrier(body);

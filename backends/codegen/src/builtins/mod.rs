@@ -29,7 +29,7 @@ pub use demangle::plain_name;
 use value::Value;
 
 use crate::llvm::Module;
-use crate::spir;
+use crate::{primitive, spir};
 
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.bc"));
 static LIBRARY_EXPORTS: &str = include_str!(concat!(env!("OUT_DIR"), "/library-exports.txt"));
@@ -116,7 +116,7 @@ fn link_symbols(module: &Module, symbols: &[String], target: Target) -> Result<(
 }
 
 fn symbol_of(declaration: &str) -> &str {
-    declaration.split(['@', '(']).find(|part| part.starts_with("__kmx_")).unwrap_or_default()
+    declaration.split(['@', '(']).find(|part| part.starts_with(primitive::PREFIX)).unwrap_or_default()
 }
 
 /// The IR text of the builtin `symbol`.

@@ -6,6 +6,9 @@ use super::Call;
 use super::body::Body;
 use super::types::{SIZE, UINT, VOID};
 use super::value::Value;
+use crate::primitive::{
+    BARRIER, GLOBAL_ID, GLOBAL_OFFSET, GLOBAL_SIZE, GROUP_ID, LOCAL_ID, LOCAL_SIZE, NUM_GROUPS, WORK_DIM,
+};
 
 const QUERY_ATTRIBUTES: &str = "memory(none) speculatable nounwind willreturn nosync nofree";
 
@@ -16,14 +19,18 @@ pub fn define<'a>(call: &Call<'a>) -> Option<Value<'a>> {
         (0..3).fold(body.integer(SIZE, beyond), pick)
     };
     Some(match (call.name.strip_prefix("get_").unwrap_or(call.name), call.arguments) {
-        (name @ ("global_id" | "local_id" | "group_id" | "global_offset"), &[dimension]) => along(name, dimension, 0),
-        (name @ ("global_size" | "local_size" | "num_groups"), &[dimension]) => along(name, dimension, 1),
-        ("enqueued_local_size", &[dimension]) => along("local_size", dimension, 1),
-        ("work_dim", []) => body.call(UINT, "__kmx_work_dim", &[], QUERY_ATTRIBUTES),
+        ("global_id", &[dimension]) => along(GLOBAL_ID, dimension, 0),
+        ("local_id", &[dimension]) => along(LOCAL_ID, dimension, 0),
+        ("group_id", &[dimension]) => along(GROUP_ID, dimension, 0),
+        ("global_offset", &[dimension]) => along(GLOBAL_OFFSET, dimension, 0),
+        ("global_size", &[dimension]) => along(GLOBAL_SIZE, dimension, 1),
+        ("local_size" | "enqueued_local_size", &[dimension]) => along(LOCAL_SIZE, dimension, 1),
+        ("num_groups", &[dimension]) => along(NUM_GROUPS, dimension, 1),
+        ("work_dim", []) => body.call(UINT, WORK_DIM, &[], QUERY_ATTRIBUTES),
         ("local_linear_id", []) => local_index(body),
         ("global_linear_id", []) => {
-            let position = [0, 1, 2].map(|axis| query(body, "global_id", axis) - query(body, "global_offset", axis));
-            linear(body, &position, "global_size")
+            let position = [0, 1, 2].map(|axis| query(body, GLOBAL_ID, axis) - query(body, GLOBAL_OFFSET, axis));
+            linear(body, &position, GLOBAL_SIZE)
         }
         ("sub_group_size" | "max_sub_group_size", []) => group_size(body).to(UINT),
         ("num_sub_groups" | "enqueued_num_sub_groups", []) => body.integer(UINT, 1),
@@ -36,7 +43,7 @@ pub fn define<'a>(call: &Call<'a>) -> Option<Value<'a>> {
 }
 
 fn query<'a>(body: &'a Body, primitive: &str, axis: u32) -> Value<'a> {
-    body.call(SIZE, &format!("__kmx_{primitive}"), &[body.integer(UINT, axis)], QUERY_ATTRIBUTES)
+    body.call(SIZE, primitive, &[body.integer(UINT, axis)], QUERY_ATTRIBUTES)
 }
 
 /// The index of `position` in a range whose sizes the primitive `size` gives.
@@ -48,14 +55,14 @@ pub fn linear<'a>(body: &'a Body, position: &[Value<'a>], size: &str) -> Value<'
 
 /// The work-item's index in its group.
 pub fn local_index(body: &Body) -> Value<'_> {
-    linear(body, &[0, 1, 2].map(|axis| query(body, "local_id", axis)), "local_size")
+    linear(body, &[0, 1, 2].map(|axis| query(body, LOCAL_ID, axis)), LOCAL_SIZE)
 }
 
 /// The work-items in a group.
 pub fn group_size(body: &Body) -> Value<'_> {
-    query(body, "local_size", 0) * query(body, "local_size", 1) * query(body, "local_size", 2)
+    query(body, LOCAL_SIZE, 0) * query(body, LOCAL_SIZE, 1) * query(body, LOCAL_SIZE, 2)
 }
 
 pub fn barrier(body: &Body) -> Value<'_> {
-    body.call(VOID, "__kmx_barrier", &[], "convergent nounwind")
+    body.call(VOID, BARRIER, &[], "convergent nounwind")
 }

@@ -5,12 +5,13 @@
 
 use kernmux_codegen_client::cpu_binary::{KernelEntry, SCRATCH_ALIGNMENT};
 
-use super::frame::{Fields, Frame, Parameter, Role};
+use super::Kernel;
+use super::frame::{Fields, Frame, Parameter, Reach, Role};
 use super::plan::Plan;
 use super::processor::Processor;
 use super::work_items::{self, Inputs};
-use super::{Kernel, LOCAL_SPACE};
-use crate::llvm::{Builder, Function, Module, Place, Type, Value};
+use crate::llvm::{Builder, Function, Linkage, Module, Place, Type, Value};
+use crate::spir;
 
 pub fn emit(module: &Module, processor: &Processor, kernel: &Kernel, plan: &Plan) -> KernelEntry {
     let (pointer, word) = (Type::pointer(0), Type::int(64));
@@ -45,7 +46,7 @@ pub fn emit(module: &Module, processor: &Processor, kernel: &Kernel, plan: &Plan
     unpacker.build.finish();
 
     KernelEntry {
-        name: kernel.name.clone(),
+        name: kernel.name.to_owned(),
         symbol,
         signature: kernel.signature.clone(),
         argument_offsets: unpacker.offsets,
@@ -66,9 +67,9 @@ fn define_loops(module: &Module, processor: &Processor, kernel: &Kernel, plan: &
     let types = frame.parameters.iter().map(|parameter| parameter.ty).chain([pointer, word, word, pointer]);
     let function =
         module.add_function(&format!("{}.units", kernel.name), Type::function(Type::void(), &Vec::from_iter(types)));
-    processor.tune(function).value().set_linkage(crate::llvm::Linkage::LLVMInternalLinkage);
+    processor.tune(function).value().set_linkage(Linkage::LLVMInternalLinkage);
     function.add_attribute(Place::Function, "noinline", 0);
-    frame.promise(function, |_| true);
+    frame.promise(function, Some(Reach::Exclusive));
     let mut given = function.parameters();
     let [launch, first, end, totals] =
         given.split_off(frame.parameters.len()).try_into().expect("four more parameters");
@@ -102,7 +103,7 @@ impl Unpacker {
                 self.build.copy_memory(aligned, address, size, 1);
                 aligned
             }
-            None if ty.address_space() == Some(LOCAL_SPACE) => {
+            None if ty.address_space() == Some(spir::LOCAL) => {
                 self.in_scratch(self.build.load(Type::int(64), address).aligned(1), ty)
             }
             None => self.build.load(ty, address).aligned(1),

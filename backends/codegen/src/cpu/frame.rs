@@ -33,14 +33,22 @@ pub enum Role {
     Counters,
 }
 
+/// What is known of the memory that a parameter reaches, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// Nothing, or it is not a pointer.
+    Any,
+    /// No other parameter reaches it.
+    Exclusive,
+    /// Nor does it change during the call.
+    Constant,
+}
+
 #[derive(Clone, Copy)]
 pub struct Parameter {
     pub role: Role,
     pub ty: Type,
-    /// No other parameter reaches the memory that this one does.
-    pub exclusive: bool,
-    /// That memory does not change during the call.
-    pub constant: bool,
+    pub reach: Reach,
 }
 
 #[derive(Default)]
@@ -49,8 +57,8 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn add(&mut self, role: Role, ty: Type, exclusive: bool, constant: bool) {
-        self.parameters.push(Parameter { role, ty, exclusive, constant });
+    pub fn add(&mut self, role: Role, ty: Type, reach: Reach) {
+        self.parameters.push(Parameter { role, ty, reach });
     }
 
     pub fn index(&self, role: Role) -> usize {
@@ -71,16 +79,17 @@ impl Frame {
         for (value, parameter) in function.parameters().into_iter().zip(&self.parameters) {
             value.set_name(&format!("{:?}", parameter.role).to_lowercase().replace('(', ".").replace(')', ""));
         }
-        self.promise(function, |parameter| parameter.constant);
+        self.promise(function, Some(Reach::Constant));
         function
     }
 
-    /// Tells LLVM which of the `chosen` parameters are exclusive or constant, and takes that back for the others.
-    pub fn promise(&self, function: Function, chosen: impl Fn(&Parameter) -> bool) {
+    /// Tells LLVM about the parameters of which at `least` so much is known, and takes that back for the others.
+    pub fn promise(&self, function: Function, least: Option<Reach>) {
         for (index, parameter) in self.parameters.iter().enumerate() {
             let place = Place::Parameter(index);
-            for (name, holds) in [("noalias", parameter.exclusive), ("readonly", parameter.constant)] {
-                match holds && chosen(parameter) {
+            let is_chosen = least.is_some_and(|least| parameter.reach >= least);
+            for (name, needs) in [("noalias", Reach::Exclusive), ("readonly", Reach::Constant)] {
+                match is_chosen && parameter.reach >= needs {
                     true => function.add_attribute(place, name, 0),
                     false => function.remove_attribute(place, name),
                 }

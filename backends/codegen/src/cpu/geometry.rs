@@ -14,7 +14,12 @@ pub const UNITS: usize = offset_of!(Launch, units);
 pub const DIMENSIONS: usize = offset_of!(Launch, dimensions);
 pub const PRINT: usize = offset_of!(Launch, print);
 
-/// Where one element of such an array is.
+// A work-group of our choosing is large enough to fill the lanes, and leaves several for the threads to share.
+const LEAST_GROUP_SIZE: u64 = 64;
+const MOST_GROUP_SIZE: u64 = 256;
+const WANTED_GROUPS: u64 = 8;
+
+/// Where one element of an array of the launch is.
 pub const fn field(array: usize, dimension: usize) -> usize {
     array + 8 * dimension
 }
@@ -31,10 +36,9 @@ pub struct Geometry {
 
 impl Geometry {
     pub fn new(signature: &Signature, shape: &Shape, tiled: bool) -> Geometry {
-        // Large enough to fill the lanes, and small enough to leave several groups for the threads to share.
         let choose = |global: [u64; 3]| {
             let items = global.iter().fold(1u64, |items, &size| items.saturating_mul(size));
-            choose_local_size(global, (items / 8).clamp(64, 256))
+            choose_local_size(global, (items / WANTED_GROUPS).clamp(LEAST_GROUP_SIZE, MOST_GROUP_SIZE))
         };
         let given = shape.local.and_then(|local| if local == [0; 3] { shape.global.map(choose) } else { Some(local) });
         let local = signature.required_local_size.or(given);

@@ -1,9 +1,8 @@
 //! One variant of a kernel on its way through the passes.
 
-use kernmux_abi::json::{Shape, Signature};
+use kernmux_abi::json::Signature;
 
-use super::analysis::{CANONICAL_FORM, Divergence, Linear, Spread};
-use super::frame::{Fields, Role};
+use super::frame::{Fields, Reach, Role};
 use super::passes::barriers::{self, Region, Regions};
 use super::passes::jam::{Jam, Rows};
 use super::passes::specialise::{Item, specialise};
@@ -12,15 +11,18 @@ use super::passes::{
     block_moves, columns, counters, idle_items, inductions, interior, merge_accesses, merge_exits, private_memory,
     reciprocal_roots, rematerialise, tail_guard,
 };
+use super::pipelines;
 use super::plan::Plan;
 use super::processor::Processor;
 use super::vectorise::vectorise;
-use super::{BARRIER, pipelines};
+use crate::analysis::{CANONICAL_FORM, Divergence, Linear, Spread};
 use crate::llvm::{Builder, Function, Module, Opcode, Value};
+use crate::primitive::BARRIER;
+use crate::variant::Variant;
 
 pub struct Kernel<'a> {
     /// What the runtime asks for it by.
-    pub name: String,
+    pub name: &'a str,
     pub signature: &'a Signature,
     pub item: Item,
     pub regions: Regions,
@@ -60,14 +62,15 @@ fn count_in_vectors(function: Function, parameter: Value, width: u64) {
 
 impl<'a> Kernel<'a> {
     /// Specialises a kernel, and simplifies it as the program of one work-item.
-    pub fn new(shop: &Workshop, name: String, signature: &'a Signature, shape: &Shape) -> Result<Kernel<'a>, String> {
+    pub fn new(shop: &Workshop, variant: &'a Variant) -> Result<Kernel<'a>, String> {
+        let Variant { name, signature, shape } = variant;
         let source =
             shop.module.function(&signature.name).ok_or_else(|| format!("there is no kernel `{}`", signature.name))?;
         let item = specialise(shop.module, source, signature, shape);
         let function = shop.processor.tune(item.function);
         // LLVM would take it that a barrier cannot touch what an exclusive parameter points at.
         if !function.instructions().iter().any(|instruction| instruction.calls(BARRIER)) {
-            item.frame.promise(function, |_| true);
+            item.frame.promise(function, Some(Reach::Exclusive));
         }
         shop.simplify(function, pipelines::ITEM)?;
         // Unrolling a loop can fix the bounds of the one inside it, and with them every index of a private array.
@@ -81,11 +84,7 @@ impl<'a> Kernel<'a> {
         if !tallies.all.is_empty() {
             shop.simplify(function, pipelines::TALLIES)?;
         }
-        let regions = Regions {
-            regions: vec![Region { function, successors: Vec::new(), steps: [1; 3] }],
-            kept_bytes: 4,
-            saves_pointers: false,
-        };
+        let regions = Regions::whole(function);
         Ok(Kernel { name, signature, item, regions, private: Fields::default(), tallies })
     }
 
@@ -123,7 +122,8 @@ impl<'a> Kernel<'a> {
 
     /// Tells LLVM what is known of the memory that a region's parameters reach.
     fn promise_memory(&self, region: Function) {
-        self.item.frame.promise(region, |parameter| !self.regions.saves_pointers || parameter.constant);
+        let least = if self.regions.saves_pointers { Reach::Constant } else { Reach::Exclusive };
+        self.item.frame.promise(region, Some(least));
     }
 
     /// How a region's values differ between work-items that are neighbours along `dimension`.
@@ -144,40 +144,48 @@ impl<'a> Kernel<'a> {
 
     /// Carries out the plan. Afterwards each region runs as many work-items as the plan says.
     pub fn vectorise(&mut self, shop: &Workshop, plan: &Plan) -> Result<(), String> {
-        let (frame, geometry) = (&self.item.frame, &self.item.geometry);
+        let frame = &self.item.frame;
         for number in 0..self.regions.regions.len() {
-            let mut function = self.regions.regions[number].function;
+            let function = self.regions.regions[number].function;
             frame.get(function, Role::Width).replace_uses(Value::u64(plan.width as u64));
             if self.has_barriers() && shop.optimise {
                 idle_items::leave_limit(function, frame, plan.dimension, &self.across_lanes(function, plan.dimension)?);
             }
             if plan.vectorised[number] {
-                self.merge_accesses(shop, function, plan.dimension)?;
-                if !geometry.extent(plan.dimension).is_some_and(|extent| extent.is_multiple_of(plan.width as u64)) {
-                    let extent = self.item.launch(function, geometry.extent_field(plan.dimension));
-                    tail_guard::insert(function, frame.get(function, Role::Id(plan.dimension)), extent);
-                    shop.run(function, CANONICAL_FORM)?;
-                }
-                let vector =
-                    shop.processor.tune(frame.declare(shop.module, &format!("{}.x{}", function.name(), plan.width)));
-                self.regions.regions[number].steps[plan.dimension] = plan.width as u64;
-                let lanes = self.across_lanes(function, plan.dimension)?;
-                let is_own = |access| frame.is_own_element(access, &lanes);
-                vectorise(function, vector, &lanes, plan.width, shop.processor.simd, &is_own);
-                std::mem::replace(&mut function, vector).erase();
-                self.item.promise_ranges(function, self.regions.regions[number].steps);
-                count_in_vectors(function, frame.get(function, Role::Id(plan.dimension)), plan.width as u64);
-                frame.get(function, Role::Lane).replace_uses(Value::u64(0));
-                shop.run(function, pipelines::VECTOR)?;
-                if shop.processor.simd.register_bits == 512 {
-                    reciprocal_roots::estimate(function);
-                }
+                self.regions.regions[number] = self.on_lanes(shop, plan, self.regions.regions[number].clone())?;
             }
             // The loops around it will make the same promises, for longer.
-            frame.promise(function, |_| false);
-            self.regions.regions[number].function = function;
+            frame.promise(self.regions.regions[number].function, None);
         }
         Ok(())
+    }
+
+    /// The vector form of a region, which takes the place of the scalar one.
+    fn on_lanes(&self, shop: &Workshop, plan: &Plan, mut region: Region) -> Result<Region, String> {
+        let (frame, geometry, scalar) = (&self.item.frame, &self.item.geometry, region.function);
+        let (id, width) = (Role::Id(plan.dimension), plan.width as u64);
+        self.merge_accesses(shop, scalar, plan.dimension)?;
+        if !geometry.extent(plan.dimension).is_some_and(|extent| extent.is_multiple_of(width)) {
+            let extent = self.item.launch(scalar, geometry.extent_field(plan.dimension));
+            tail_guard::insert(scalar, frame.get(scalar, id), extent);
+            shop.run(scalar, CANONICAL_FORM)?;
+        }
+
+        let vector = shop.processor.tune(frame.declare(shop.module, &format!("{}.x{width}", scalar.name())));
+        let lanes = self.across_lanes(scalar, plan.dimension)?;
+        let is_own = |access| frame.is_own_element(access, &lanes);
+        vectorise(scalar, vector, &lanes, plan.width, shop.processor.simd, &is_own);
+        scalar.erase();
+        (region.function, region.steps[plan.dimension]) = (vector, width);
+
+        self.item.promise_ranges(vector, region.steps);
+        count_in_vectors(vector, frame.get(vector, id), width);
+        frame.get(vector, Role::Lane).replace_uses(Value::u64(0));
+        shop.run(vector, pipelines::VECTOR)?;
+        if shop.processor.simd.register_bits == reciprocal_roots::REGISTER_BITS {
+            reciprocal_roots::estimate(vector);
+        }
+        Ok(region)
     }
 
     /// Whether a region runs several rows at once, if the rows lie along `dimension`.

@@ -1,6 +1,8 @@
 //! The CPU pipeline: from kernels with everything inlined to a module that runs whole launches.
+//!
+//! [`compile`] gives the order of the stages, and [`Kernel`] that of the [`passes`] within each. [`plan`] decides what
+//! [`vectorise`] does, [`work_items`] and [`entry`] put loops around the result, and [`lower`] suits it to the processor.
 
-mod analysis;
 mod cost;
 mod entry;
 mod frame;
@@ -16,17 +18,20 @@ mod spill;
 mod vectorise;
 mod work_items;
 
-use kernmux_abi::json::{Machine, Remark, Shape, Signature};
+use kernmux_abi::json::{Machine, Remark};
 use kernmux_codegen_client::cpu_binary::{FORMAT_VERSION, MANIFEST_SECTION, Manifest};
 
 use self::kernel::{Kernel, Workshop};
 pub use self::link::Linker;
 use self::passes::flush_subnormals::flush_subnormals;
 use self::processor::Processor;
+use crate::analysis;
 use crate::llvm::{Linkage, Module, TargetMachine, Value};
+use crate::snapshots::Snapshots;
+use crate::spir::LOCAL as LOCAL_SPACE;
+use crate::variant::Variant;
 
-const BARRIER: &str = "__kmx_barrier";
-const LOCAL_SPACE: u32 = 3;
+const CACHE_LINE: u64 = 64;
 
 /// Whether to run work-items on SIMD lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,47 +47,33 @@ pub enum Vectorise {
 pub struct Job<'a> {
     pub target: &'a str,
     pub machine: &'a Machine,
-    /// The variants wanted.
-    pub kernels: &'a [(Signature, Shape)],
+    pub variants: &'a [Variant],
     pub vectorise: Vectorise,
     /// The number of lanes, a power of two, if the cost model is not to choose.
     pub width: Option<usize>,
     pub optimise: bool,
     pub flush_subnormals: bool,
-    /// Whether to make use of the shapes.
-    pub specialise: bool,
 }
 
 /// A module that is ready for code generation.
 pub struct Product {
     pub module: Module,
     pub machine: TargetMachine,
-    /// The name of each variant in the manifest.
-    pub variants: Vec<String>,
     pub remarks: Vec<Remark>,
 }
 
-/// Receives the name of each stage, and a way to get its text.
-pub type Snapshot<'a> = &'a mut dyn FnMut(&str, &dyn Fn() -> String);
-
-pub fn compile(module: Module, job: &Job, snapshot: Snapshot) -> Result<Product, String> {
+pub fn compile(module: Module, job: &Job, snapshots: &mut Snapshots) -> Result<Product, String> {
     let processor = Processor::new(job.target, job.machine)?;
     processor.machine.adopt(&module);
     let shop = Workshop { module: &module, processor: &processor, optimise: job.optimise };
     let mut reached = |stage: &str| {
-        snapshot(stage, &|| module.text());
+        snapshots.take(stage, || module.text());
         let checked = if cfg!(debug_assertions) { module.verify() } else { Ok(()) };
         checked.map_err(|cause| format!("internal error at the stage `{stage}`: {cause}"))
     };
 
-    let sources: Vec<_> =
-        module.functions().into_iter().filter(|function| !function.value().is_declaration()).collect();
-    let variant = |(index, (signature, shape)): (usize, &'_ (Signature, Shape))| {
-        let general = Shape::general(&signature.name);
-        let name = if *shape == general { general.kernel.clone() } else { format!("{}.{index}", signature.name) };
-        Kernel::new(&shop, name, &job.kernels[index].0, if job.specialise { shape } else { &general })
-    };
-    let mut kernels = job.kernels.iter().enumerate().map(variant).collect::<Result<Vec<_>, _>>()?;
+    let sources = module.definitions();
+    let mut kernels = job.variants.iter().map(|variant| Kernel::new(&shop, variant)).collect::<Result<Vec<_>, _>>()?;
     sources.into_iter().filter(|source| !source.value().is_used()).for_each(|source| source.erase());
     reached("specialised")?;
 
@@ -116,17 +107,11 @@ pub fn compile(module: Module, job: &Job, snapshot: Snapshot) -> Result<Product,
     }
     reached("optimised")?;
 
-    let mut defined = module.functions().into_iter().filter(|function| !function.value().is_declaration());
-    defined.try_for_each(|function| lower::lower(function, &processor))?;
+    module.definitions().into_iter().try_for_each(|function| lower::lower(function, &processor))?;
     reached("lowered")?;
 
     let json = serde_json::to_vec(&manifest).map_err(|error| error.to_string())?;
     module.add_constant("kernmux_manifest", Value::bytes(&json)).aligned(1).set_section(MANIFEST_SECTION);
-    let variants = manifest.kernels.into_iter().map(|entry| entry.name).collect();
-    Ok(Product {
-        module,
-        machine: processor.machine,
-        variants,
-        remarks: plans.into_iter().map(|plan| plan.remark).collect(),
-    })
+    let remarks = plans.into_iter().map(|plan| plan.remark).collect();
+    Ok(Product { module, machine: processor.machine, remarks })
 }

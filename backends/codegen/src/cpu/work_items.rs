@@ -9,7 +9,7 @@ use super::frame::Role;
 use super::geometry::{GLOBAL, GROUPS, UNITS, field};
 use super::passes::barriers::FINISHED;
 use super::plan::Plan;
-use crate::llvm::{AtomicOp, Builder, Function, IntPredicate, Opcode, Ordering, Type, Value};
+use crate::llvm::{Builder, Function, IntPredicate, Opcode, Type, Value};
 
 /// What the function being filled receives.
 pub struct Inputs {
@@ -64,17 +64,16 @@ pub fn emit(function: Function, kernel: &Kernel, plan: &Plan, inputs: Inputs) {
     for tally in &kernel.tallies.all {
         tally.add_to(&loops.build, tallies, loops.arguments[&Role::Argument(tally.argument)]);
     }
-    for site in 0..sites as u64 {
-        let counter = |base| loops.build.element_address(Type::int(64), base, &[Value::u64(site)]);
-        let count = loops.build.load(Type::int(64), counter(loops.arguments[&Role::Counters]));
-        loops.build.atomic(
-            AtomicOp::LLVMAtomicRMWBinOpAdd,
-            counter(inputs.totals),
-            count,
-            Ordering::LLVMAtomicOrderingMonotonic,
-        );
-    }
+    add_counts(&loops.build, loops.arguments[&Role::Counters], inputs.totals, sites);
     loops.build.finish();
+}
+
+/// Adds the thread's own marker counters to the launch's.
+fn add_counts(build: &Builder, own: Value, totals: Value, sites: usize) {
+    for site in 0..sites as u64 {
+        let counter = |base| build.element_address(Type::int(64), base, &[Value::u64(site)]);
+        build.add_relaxed(counter(totals), build.load(Type::int(64), counter(own)));
+    }
 }
 
 impl Loops<'_> {
@@ -109,6 +108,7 @@ impl Loops<'_> {
             let row_start = self.build.mul(row, across);
             let from = self.build.intrinsic("usub.sat", &[first.ty()], &[first, row_start]);
             let to = self.min(self.build.sub(end, row_start), across);
+            // These bounds change nothing, but they tell LLVM the ranges of the ids.
             let below = |value, limit| self.min(value, self.build.sub(limit, Value::u64(1)));
             let outer = [self.build.binary(Opcode::LLVMURem, row, down), below(divide(row, down), deep)];
             self.build.repeat(below(from, across), to, |column| {

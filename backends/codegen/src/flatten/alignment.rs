@@ -14,13 +14,13 @@ pub fn align_arrays(module: &Module) {
         }
     };
     module.globals().into_iter().for_each(|global| align(global, global.global_type()));
-    let instructions = module.functions().into_iter().flat_map(|function| function.instructions());
+    let instructions = module.instructions().into_iter();
     instructions.filter(|value| value.is(Opcode::LLVMAlloca)).for_each(|local| align(local, local.allocated_type()));
 }
 
 /// Makes each access of a vector need only the alignment of one lane, which costs a CPU nothing.
 pub fn allow_unaligned_vectors(module: &Module) {
-    let instructions = module.functions().into_iter().flat_map(|function| function.instructions());
+    let instructions = module.instructions().into_iter();
     for access in instructions.filter(|value| value.is(Opcode::LLVMLoad) || value.is(Opcode::LLVMStore)) {
         let ty = access.accessed_type();
         if ty.vector_length().is_some() {

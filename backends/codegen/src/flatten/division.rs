@@ -3,15 +3,11 @@
 use crate::llvm::{Builder, IntPredicate, Module, Opcode, Value};
 
 pub fn guard(module: &Module) {
-    for instruction in module.functions().into_iter().flat_map(|function| function.instructions()) {
-        match instruction.opcode() {
-            Some(Opcode::LLVMUDiv | Opcode::LLVMURem) if !instruction.operand(1).is_constant() => {
-                guard_unsigned(instruction)
-            }
-            Some(Opcode::LLVMSDiv | Opcode::LLVMSRem) if !instruction.operand(1).is_constant() => {
-                guard_signed(instruction)
-            }
-            _ => {}
+    let divisions = module.instructions().into_iter().filter(|instruction| instruction.is_division());
+    for division in divisions.filter(|division| !division.operand(1).is_constant()) {
+        match division.is(Opcode::LLVMSDiv) || division.is(Opcode::LLVMSRem) {
+            true => guard_signed(division),
+            false => guard_unsigned(division),
         }
     }
 }

@@ -14,7 +14,7 @@ const CLK_LOCAL_MEM_FENCE: i32 = 1;
 const CLK_GLOBAL_MEM_FENCE: i32 = 2;
 
 pub fn resolve(module: &Module) -> Result<(), Refusal> {
-    for instruction in module.functions().into_iter().flat_map(|function| function.instructions()) {
+    for instruction in module.instructions() {
         if instruction.is_atomic() {
             name_atomic_space(instruction);
         }
@@ -34,7 +34,7 @@ fn name_atomic_space(atomic: Value) {
     let spaces = ancestry(address).map(|pointers| BTreeSet::from_iter(pointers.into_iter().filter_map(named_space)));
     if let Some(&[space]) = spaces.map(Vec::from_iter).as_deref() {
         let named = Builder::before(atomic).cast(Opcode::LLVMAddrSpaceCast, address, Type::pointer(space));
-        atomic.set_operand(usize::from(atomic.is(Opcode::LLVMStore)), named);
+        atomic.set_address(named);
     }
 }
 
@@ -118,7 +118,7 @@ fn mirror(pointer: Value, known: &mut HashMap<Value, Value>) -> Value {
 
 /// Clang writes a null pointer as a cast of the generic one, which LLVM cannot tell is null.
 fn fold_null_casts(module: &Module) {
-    let Some(kernel) = module.functions().into_iter().find(|function| function.is_kernel()) else { return };
+    let Some(&kernel) = module.kernels().first() else { return };
     for ty in [spir::PRIVATE, spir::GLOBAL, spir::CONSTANT, spir::LOCAL].map(Type::pointer) {
         let cast =
             Builder::at_start(kernel.entry()).cast(Opcode::LLVMAddrSpaceCast, Type::pointer(spir::GENERIC).zero(), ty);

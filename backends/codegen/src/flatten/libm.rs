@@ -10,7 +10,7 @@ const INTRINSICS: &[&str] = &[
 ];
 
 pub fn call_builtins(module: &Module) {
-    for instruction in module.functions().into_iter().flat_map(|function| function.instructions()) {
+    for instruction in module.instructions() {
         let name = match instruction.intrinsic() {
             _ if instruction.is(Opcode::LLVMFRem) => "fmod".to_owned(),
             Some(name) if name == "powi" => "pown".to_owned(),

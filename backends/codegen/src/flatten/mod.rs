@@ -1,5 +1,5 @@
 //! Turns a program into what a target compiles: each kernel as one function, which calls only LLVM's intrinsics and
-//! the `__kmx_*` primitives.
+//! the [primitives](crate::primitive).
 
 mod alignment;
 mod division;
@@ -13,6 +13,7 @@ mod tests;
 pub use self::alignment::allow_unaligned_vectors;
 use crate::builtins;
 use crate::llvm::{Linkage, Module, Place, Value};
+use crate::primitive::BARRIER;
 use crate::snapshots::Snapshots;
 use crate::spir;
 
@@ -42,7 +43,7 @@ impl From<String> for Refusal {
 
 /// Removes what the kernels `wanted` do not use.
 pub fn keep_kernels(module: &Module, wanted: &[&str]) -> Result<(), Refusal> {
-    for function in module.functions().into_iter().filter(|function| !function.value().is_declaration()) {
+    for function in module.definitions() {
         if !(function.is_kernel() && wanted.contains(&function.name().as_str())) {
             function.use_c_convention();
             function.value().set_linkage(Linkage::LLVMInternalLinkage);
@@ -88,10 +89,7 @@ fn inline(module: &Module) -> Result<(), String> {
         if !function.is_kernel() {
             function.value().set_linkage(Linkage::LLVMInternalLinkage);
         }
-        function.remove_attribute(Place::Function, "optnone");
-        function.remove_attribute(Place::Function, "noinline");
-        function.add_attribute(Place::Function, "alwaysinline", 0);
-        function.calls().into_iter().for_each(|call| call.remove_call_attribute("noinline"));
+        function.force_inlining();
     }
     // Variables become values first, so that constant arguments choose branches as the inliner copies.
     module.run_passes("function(sroa),always-inline,globaldce,function(sroa,instsimplify)", None)?;
@@ -102,10 +100,8 @@ fn inline(module: &Module) -> Result<(), String> {
 /// Inlining marks every call as leaving a `restrict` parameter's memory alone, but other work-items write to it while
 /// this one synchronises.
 fn let_barriers_write(module: &Module) {
-    let instructions = module.functions().into_iter().flat_map(|function| function.instructions());
-    for synchronising in
-        instructions.filter(|instruction| instruction.is_atomic() || instruction.calls("__kmx_barrier"))
-    {
+    let instructions = module.instructions().into_iter();
+    for synchronising in instructions.filter(|instruction| instruction.is_atomic() || instruction.calls(BARRIER)) {
         synchronising.drop_metadata("noalias");
     }
 }

@@ -4,7 +4,7 @@
 
 use super::Refusal;
 use crate::llvm::{Builder, Linkage, Module, Opcode, Type, Value};
-use crate::spir;
+use crate::{primitive, spir};
 
 /// One conversion of a format.
 #[derive(Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub fn lower(module: &Module) -> Result<(), Refusal> {
         return Ok(());
     };
     let parameters = [Type::pointer(spir::CONSTANT), Type::pointer(spir::PRIVATE)];
-    let print = module.add_function("__kmx_print", Type::function(Type::int(32), &parameters));
+    let print = module.add_function(primitive::PRINT, Type::function(Type::int(32), &parameters));
     for call in printf.calls() {
         let builder = Builder::before(call);
         let (format, fields) =

@@ -3,9 +3,10 @@
 use super::Refusal;
 use crate::builtins::plain_name;
 use crate::llvm::{Function, Module, Opcode, Value};
+use crate::primitive;
 
 pub fn check(module: &Module) -> Result<(), Refusal> {
-    for kernel in module.functions().into_iter().filter(|function| function.is_kernel()) {
+    for kernel in module.kernels() {
         check_kernel(kernel)?;
         kernel.instructions().into_iter().try_for_each(check_instruction)?;
     }
@@ -22,7 +23,7 @@ fn check_kernel(kernel: Function) -> Result<(), String> {
 
 /// Refuses a kernel that could notice that its sub-groups are not of the size it asks for. Builtins must still be calls.
 pub fn check_sub_groups(module: &Module) -> Result<(), String> {
-    for kernel in module.functions().into_iter().filter(|function| function.is_kernel()) {
+    for kernel in module.kernels() {
         let product =
             |kind| kernel.metadata(kind).map(|sizes| sizes.into_iter().filter_map(Value::as_uint).product::<u64>());
         let unmet = product("intel_reqd_sub_group_size").filter(|&size| Some(size) != product("reqd_work_group_size"));
@@ -38,16 +39,10 @@ pub fn check_sub_groups(module: &Module) -> Result<(), String> {
 }
 
 fn uses_sub_groups(kernel: Function) -> bool {
-    let (mut reached, mut next) = (vec![kernel], 0);
-    while let Some(&function) = reached.get(next) {
-        for callee in function.instructions().into_iter().filter_map(Value::callee) {
-            if !reached.contains(&callee) {
-                reached.push(callee);
-            }
-        }
-        next += 1;
-    }
-    reached.into_iter().any(|function| function.value().is_declaration() && function.name().contains("sub_group"))
+    kernel
+        .call_tree()
+        .into_iter()
+        .any(|function| function.value().is_declaration() && function.name().contains("sub_group"))
 }
 
 fn check_instruction(instruction: Value) -> Result<(), Refusal> {
@@ -75,7 +70,7 @@ fn check_instruction(instruction: Value) -> Result<(), Refusal> {
             false => refuse(&format!("this call of {name} does not match its definition")),
         };
     }
-    match callee.intrinsic().is_some() || name.starts_with("__kmx_") {
+    match callee.intrinsic().is_some() || name.starts_with(primitive::PREFIX) {
         true => Ok(()),
         false => refuse(&format!("{name} is not defined in the program, and is not a supported builtin")),
     }

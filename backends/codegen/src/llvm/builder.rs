@@ -202,14 +202,10 @@ impl Builder {
         Value(ffi!(LLVMBuildStore(self.0, value.0, address.0)))
     }
 
-    pub fn atomic(&self, op: AtomicOp, address: Value, value: Value, ordering: Ordering) -> Value {
-        Value(ffi!(LLVMBuildAtomicRMW(self.0, op, address.0, value.0, ordering, 0)))
-    }
-
-    /// An addition that is atomic only with respect to the same thread.
-    pub fn add_within_thread(&self, address: Value, value: Value) {
+    /// An atomic addition that orders no other access.
+    pub fn add_relaxed(&self, address: Value, value: Value) -> Value {
         let (add, relaxed) = (AtomicOp::LLVMAtomicRMWBinOpAdd, Ordering::LLVMAtomicOrderingMonotonic);
-        ffi!(LLVMSetAtomicSingleThread(self.atomic(add, address, value, relaxed).0, 1));
+        Value(ffi!(LLVMBuildAtomicRMW(self.0, add, address.0, value.0, relaxed, 0)))
     }
 
     pub fn copy_memory(&self, to: Value, from: Value, bytes: u64, alignment: u64) {
@@ -316,12 +312,7 @@ impl Builder {
 
     /// A branch that seldom goes to `rare`.
     pub fn branch_likely(&self, condition: Value, likely: Block, rare: Block) {
-        let branch = ffi!(LLVMBuildCondBr(self.0, condition.0, likely.0, rare.0));
-        let label = ffi!(LLVMMDStringInContext2(context(), c"branch_weights".as_ptr(), 14));
-        let [often, seldom] = [100, 1].map(|weight| ffi!(LLVMValueAsMetadata(Value::i32(weight).0)));
-        let weights = ffi!(LLVMMDNodeInContext2(context(), [label, often, seldom].as_mut_ptr(), 3));
-        let kind = ffi!(LLVMGetMDKindIDInContext(context(), c"prof".as_ptr(), 4));
-        ffi!(LLVMSetMetadata(branch, kind, LLVMMetadataAsValue(context(), weights)));
+        Value(ffi!(LLVMBuildCondBr(self.0, condition.0, likely.0, rare.0))).expect_true();
     }
 
     pub fn switch(&self, on: Value, otherwise: Block, cases: &[(Value, Block)]) {

@@ -1,5 +1,6 @@
 //! Functions, their attributes and their blocks.
 
+use llvm_sys::LLVMCallConv;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef};
 
@@ -115,6 +116,40 @@ impl Function {
         let range = ffi!(LLVMCreateConstantRangeAttribute(context(), attribute_kind("range"), 64, &0, &end));
         ffi!(LLVMAddAttributeAtIndex(self.0.0, Place::Parameter(index).index(), range));
     }
+
+    /// Whether it is a kernel with a body.
+    pub fn is_kernel(self) -> bool {
+        ffi!(LLVMGetFunctionCallConv(self.0.0)) == LLVMCallConv::LLVMSPIRKERNELCallConv as u32
+            && !self.0.is_declaration()
+    }
+
+    /// Gives it and its calls C's calling convention.
+    pub fn use_c_convention(self) {
+        ffi!(LLVMSetFunctionCallConv(self.0.0, LLVMCallConv::LLVMCCallConv as u32));
+        for call in self.calls() {
+            ffi!(LLVMSetInstructionCallConv(call.0, LLVMCallConv::LLVMCCallConv as u32));
+        }
+    }
+
+    /// The instructions that call it.
+    pub fn calls(self) -> Vec<Value> {
+        self.0.users().into_iter().filter(|user| user.callee() == Some(self)).collect()
+    }
+
+    /// The function `name` of the same module, declared if it is not there.
+    pub fn sibling(self, name: &str, ty: Type) -> Function {
+        let module = ffi!(LLVMGetGlobalParent(self.0.0));
+        let found = Value::new(ffi!(LLVMGetNamedFunction(module, c_string(name).as_ptr())));
+        Function(found.unwrap_or_else(|| Value(ffi!(LLVMAddFunction(module, c_string(name).as_ptr(), ty.0)))))
+    }
+
+    /// Has the pass `always-inline` inline it, whatever its source asks for.
+    pub fn force_inlining(self) {
+        self.remove_attribute(Place::Function, "optnone");
+        self.remove_attribute(Place::Function, "noinline");
+        self.add_attribute(Place::Function, "alwaysinline", 0);
+        self.calls().into_iter().for_each(|call| call.remove_call_attribute("noinline"));
+    }
 }
 
 /// A basic block.
@@ -148,6 +183,11 @@ impl Block {
     pub fn successors(self) -> Vec<Block> {
         let end = self.terminator().0;
         (0..ffi!(LLVMGetNumSuccessors(end))).map(|index| Block(ffi!(LLVMGetSuccessor(end, index)))).collect()
+    }
+
+    /// Once for each edge that leads to it.
+    pub fn predecessors(self) -> Vec<Block> {
+        self.value().users().into_iter().map(Value::block).collect()
     }
 
     /// A new, empty block just before this one. Before the entry block, it becomes the entry.

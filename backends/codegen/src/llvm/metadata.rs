@@ -1,47 +1,28 @@
-//! What the front end reads about kernels and constants: metadata, calling conventions, places and strings.
+//! Metadata: of kernels, of instructions, and of the way that a branch goes.
 
-use llvm_sys::LLVMCallConv;
 use llvm_sys::core::*;
-use llvm_sys::target::LLVMSetModuleDataLayout;
+use llvm_sys::prelude::LLVMMetadataRef;
 
-use super::{Function, Linkage, Module, Type, Value, context, copy_text};
+use super::{Function, Value, context, copy_text};
 
-pub(super) fn kind_id(kind: &str) -> u32 {
+const BRANCH_WEIGHTS: &str = "prof";
+
+fn kind_id(kind: &str) -> u32 {
     ffi!(LLVMGetMDKindIDInContext(context(), kind.as_ptr().cast(), kind.len() as u32))
 }
 
-impl Module {
-    pub fn triple(&self) -> String {
-        ffi!(std::ffi::CStr::from_ptr(LLVMGetTarget(self.0))).to_string_lossy().into_owned()
-    }
+pub(super) fn node(operands: &mut [LLVMMetadataRef]) -> LLVMMetadataRef {
+    ffi!(LLVMMDNodeInContext2(context(), operands.as_mut_ptr(), operands.len()))
+}
 
-    /// Takes the triple and the data layout of `other`.
-    pub fn retarget_like(&self, other: &Module) {
-        ffi!(LLVMSetTarget(self.0, LLVMGetTarget(other.0)));
-        ffi!(LLVMSetModuleDataLayout(self.0, other.layout().0));
-    }
+/// `!{!"name", i32 N, ...}`
+pub(super) fn named_numbers(name: &str, numbers: &[i32]) -> LLVMMetadataRef {
+    let mut operands = vec![ffi!(LLVMMDStringInContext2(context(), name.as_ptr().cast(), name.len()))];
+    operands.extend(numbers.iter().map(|&number| Value::i32(number).as_metadata()));
+    node(&mut operands)
 }
 
 impl Function {
-    /// Whether it is a kernel with a body.
-    pub fn is_kernel(self) -> bool {
-        ffi!(LLVMGetFunctionCallConv(self.0.0)) == LLVMCallConv::LLVMSPIRKERNELCallConv as u32
-            && !self.0.is_declaration()
-    }
-
-    /// Gives it and its calls C's calling convention.
-    pub fn use_c_convention(self) {
-        ffi!(LLVMSetFunctionCallConv(self.0.0, LLVMCallConv::LLVMCCallConv as u32));
-        for call in self.calls() {
-            ffi!(LLVMSetInstructionCallConv(call.0, LLVMCallConv::LLVMCCallConv as u32));
-        }
-    }
-
-    /// The instructions that call it.
-    pub fn calls(self) -> Vec<Value> {
-        self.0.users().into_iter().filter(|user| user.callee() == Some(self)).collect()
-    }
-
     /// The operands of its metadata of one kind, such as `kernel_arg_name`.
     pub fn metadata(self, kind: &str) -> Option<Vec<Value>> {
         let id = kind_id(kind);
@@ -56,11 +37,34 @@ impl Function {
 }
 
 impl Value {
+    pub(super) fn as_metadata(self) -> LLVMMetadataRef {
+        ffi!(LLVMValueAsMetadata(self.0))
+    }
+
     /// The text of a metadata string.
     pub fn as_metadata_text(self) -> Option<String> {
         let mut length = 0;
         let text = ffi!(LLVMGetMDString(self.0, &mut length));
         (!text.is_null()).then(|| copy_text(text, length as usize))
+    }
+
+    /// An instruction's metadata of one kind, such as `fpmath`.
+    pub fn metadata(self, kind: &str) -> Option<Value> {
+        Value::new(ffi!(LLVMGetMetadata(self.0, kind_id(kind))))
+    }
+
+    pub(super) fn set_metadata(self, kind: &str, node: LLVMMetadataRef) {
+        ffi!(LLVMSetMetadata(self.0, kind_id(kind), LLVMMetadataAsValue(context(), node)));
+    }
+
+    /// Removes an instruction's metadata of one kind.
+    pub fn drop_metadata(self, kind: &str) {
+        ffi!(LLVMSetMetadata(self.0, kind_id(kind), std::ptr::null_mut()));
+    }
+
+    /// Its source line, if the module has line information.
+    pub fn line(self) -> Option<u32> {
+        Some(ffi!(LLVMGetDebugLocLine(self.0))).filter(|&line| line != 0)
     }
 
     /// `FILE:LINE` of an instruction, if the module has line information.
@@ -70,52 +74,16 @@ impl Value {
         Some(format!("{}:{line}", copy_text(file, length as usize)))
     }
 
-    /// Removes an instruction's metadata of one kind.
-    pub fn drop_metadata(self, kind: &str) {
-        ffi!(LLVMSetMetadata(self.0, kind_id(kind), std::ptr::null_mut()));
+    /// Says that a conditional branch seldom goes its second way.
+    pub(super) fn expect_true(self) {
+        self.set_metadata(BRANCH_WEIGHTS, named_numbers("branch_weights", &[100, 1]));
     }
 
-    /// Removes a function attribute from a call.
-    pub fn remove_call_attribute(self, name: &str) {
-        let kind = ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
-        ffi!(LLVMRemoveCallSiteEnumAttribute(self.0, llvm_sys::LLVMAttributeFunctionIndex, kind));
-    }
-
-    /// Deletes a global that nothing uses.
-    pub fn erase_global(self) {
-        ffi!(LLVMDeleteGlobal(self.0));
-    }
-
-    /// Of a global or a function.
-    pub fn linkage(self) -> Linkage {
-        ffi!(LLVMGetLinkage(self.0))
-    }
-
-    /// Whether a global is marked constant.
-    pub fn is_read_only(self) -> bool {
-        ffi!(LLVMIsGlobalConstant(self.0)) != 0
-    }
-
-    /// The bytes of a global that is a constant array of them.
-    pub fn constant_bytes(self) -> Option<Vec<u8>> {
-        let is_known = self.is_global_variable() && self.is_read_only();
-        let contents = Value::new(is_known.then(|| ffi!(LLVMGetInitializer(self.0)))?)?;
-        let byte = |at| Value::new(ffi!(LLVMGetAggregateElement(contents.0, at as u32)))?.as_uint()?.try_into().ok();
-        (0..contents.ty().members()?.len()).map(byte).collect()
-    }
-}
-
-impl Type {
-    /// Whether it is, or holds, a `target(...)` type.
-    pub fn has_target_type(self) -> bool {
-        let fields = if self.is_struct() { self.members().unwrap_or_default() } else { Vec::new() };
-        ffi!(LLVMGetTypeKind(self.0)) == llvm_sys::LLVMTypeKind::LLVMTargetExtTypeKind
-            || (self.element() != self && self.element().has_target_type())
-            || fields.into_iter().any(Type::has_target_type)
-    }
-
-    /// The result of a function type.
-    pub fn result(self) -> Type {
-        Type(ffi!(LLVMGetReturnType(self.0)))
+    /// The way that a conditional branch nearly always goes, if it is known to.
+    pub fn likely_outcome(self) -> Option<bool> {
+        let weights = self.condition().and_then(|_| self.metadata(BRANCH_WEIGHTS))?.operands();
+        let [.., then, otherwise] = weights[..] else { return None };
+        let (then, otherwise) = (then.as_uint()?, otherwise.as_uint()?);
+        (then.max(otherwise) >= 16 * then.min(otherwise)).then_some(then > otherwise)
     }
 }

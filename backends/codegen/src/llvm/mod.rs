@@ -14,10 +14,15 @@ macro_rules! ffi {
     }};
 }
 
-mod annotation;
+mod access;
+mod assembly;
 mod builder;
+mod call;
+mod flags;
 mod function;
+mod global;
 mod instruction;
+mod loops;
 mod metadata;
 mod module;
 mod sum;

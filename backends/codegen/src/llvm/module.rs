@@ -127,6 +127,21 @@ impl Module {
         collect(ffi!(LLVMGetFirstFunction(self.0)), LLVMGetNextFunction).map(|raw| Function(Value(raw))).collect()
     }
 
+    /// The functions that have a body.
+    pub fn definitions(&self) -> Vec<Function> {
+        self.functions().into_iter().filter(|function| !function.value().is_declaration()).collect()
+    }
+
+    /// The kernels that have a body.
+    pub fn kernels(&self) -> Vec<Function> {
+        self.functions().into_iter().filter(|function| function.is_kernel()).collect()
+    }
+
+    /// Those of all its functions.
+    pub fn instructions(&self) -> Vec<Value> {
+        self.functions().into_iter().flat_map(Function::instructions).collect()
+    }
+
     pub fn function(&self, name: &str) -> Option<Function> {
         Value::new(ffi!(LLVMGetNamedFunction(self.0, c_string(name).as_ptr()))).map(Function)
     }
@@ -158,6 +173,16 @@ impl Module {
         ffi!(LLVMSetInitializer(global, contents.0));
         ffi!(LLVMSetGlobalConstant(global, 1));
         Value(global)
+    }
+
+    pub fn triple(&self) -> String {
+        ffi!(CStr::from_ptr(LLVMGetTarget(self.0))).to_string_lossy().into_owned()
+    }
+
+    /// Takes the triple and the data layout of `other`.
+    pub fn retarget_like(&self, other: &Module) {
+        ffi!(LLVMSetTarget(self.0, LLVMGetTarget(other.0)));
+        ffi!(llvm_sys::target::LLVMSetModuleDataLayout(self.0, other.layout().0));
     }
 }
 

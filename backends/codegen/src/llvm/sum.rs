@@ -4,6 +4,9 @@ use std::collections::HashMap;
 
 use super::{Layout, Opcode, Value};
 
+/// How many operations deep an index is taken apart.
+const DEEPEST: usize = 8;
+
 /// How a term narrower than an address is widened.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Extension {
@@ -51,7 +54,7 @@ impl Sum {
         let mut part = |index, extension, factor: i64| {
             self.add(value.operand(index), extension, scale.wrapping_mul(factor), depth + 1)
         };
-        let opcode = value.opcode().filter(|_| value.is_instruction() && depth < 8);
+        let opcode = value.opcode().filter(|_| value.is_instruction() && depth < DEEPEST);
         let factor = opcode.filter(|_| value.is_binary() && exact).and_then(|_| number(value.operand(1)));
         match (opcode, factor) {
             (Some(Opcode::LLVMOr), _) if value.is_disjoint_or() => {

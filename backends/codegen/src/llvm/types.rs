@@ -131,6 +131,24 @@ impl Type {
     pub fn poison(self) -> Value {
         Value(ffi!(LLVMGetPoison(self.0)))
     }
+
+    /// Whether it is, or holds, a `target(...)` type.
+    pub fn has_target_type(self) -> bool {
+        let fields = if self.is_struct() { self.members().unwrap_or_default() } else { Vec::new() };
+        self.kind() == Kind::LLVMTargetExtTypeKind
+            || (self.element() != self && self.element().has_target_type())
+            || fields.into_iter().any(Type::has_target_type)
+    }
+
+    /// The result of a function type.
+    pub fn result(self) -> Type {
+        Type(ffi!(LLVMGetReturnType(self.0)))
+    }
+
+    /// Whether it is, or holds, a pointer.
+    pub fn has_pointer(self) -> bool {
+        self.leaves().into_iter().any(|leaf| leaf.address_space().is_some())
+    }
 }
 
 impl fmt::Debug for Type {

@@ -1,11 +1,12 @@
-//! What all values have in common, and constants and globals.
+//! What all values have in common, and constants.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
 
-use super::{Linkage, Type, c_string, collect, context, copy_text, take_message};
+use super::{Opcode, Type, collect, context, copy_text, take_message};
 
 /// An instruction, a parameter, a constant or a global.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -119,24 +120,31 @@ impl Value {
         self
     }
 
-    /// What a global holds, or a function's type.
-    pub fn global_type(self) -> Type {
-        Type(ffi!(LLVMGlobalGetValueType(self.0)))
+    /// Of a vector.
+    pub fn length(self) -> usize {
+        self.ty().vector_length().expect("a vector")
     }
 
-    /// Whether a global or a function is defined elsewhere.
-    pub fn is_declaration(self) -> bool {
-        ffi!(LLVMIsDeclaration(self.0)) != 0
+    /// What all elements of a vector are, if it is a constant or a broadcast of one value.
+    pub fn splatted(self) -> Option<Value> {
+        if self.is_constant() {
+            let element = |index| Value::new(ffi!(LLVMGetAggregateElement(self.0, index as u32)));
+            return element(0)
+                .filter(|&first| (1..self.ty().vector_length().unwrap_or(0)).all(|at| element(at) == Some(first)));
+        }
+        let from_first = self.is(Opcode::LLVMShuffleVector) && self.shuffle_mask().iter().all(|&pick| pick == Some(0));
+        let inserted = from_first.then(|| self.operand(0)).filter(|source| source.is(Opcode::LLVMInsertElement))?;
+        (inserted.is_instruction() && inserted.operand(2).as_uint() == Some(0)).then(|| inserted.operand(1))
     }
 
-    /// Of a global or a function.
-    pub fn set_linkage(self, linkage: Linkage) {
-        ffi!(LLVMSetLinkage(self.0, linkage));
-    }
-
-    /// Of a global.
-    pub fn set_section(self, name: &str) {
-        ffi!(LLVMSetSection(self.0, c_string(name).as_ptr()));
+    /// Each instruction that uses this value, with the index of the operand.
+    pub fn uses(self) -> Vec<(Value, usize)> {
+        let mut seen = HashSet::new();
+        let places = |user: Value| {
+            let operands = user.operands().into_iter().enumerate();
+            operands.filter(move |&(_, operand)| operand == self).map(move |(index, _)| (user, index))
+        };
+        self.users().into_iter().filter(|&user| seen.insert(user)).flat_map(places).collect()
     }
 }
 

@@ -1,7 +1,8 @@
 //! The forms that a marker takes: the spec's intrinsic, a counter, or an instruction.
 
-use super::{COUNTER, INSTRUCTION};
+use super::INSTRUCTION;
 use crate::llvm::{Builder, Function, Place, Type, Value};
+use crate::primitive;
 
 /// LLVM's encoding of `memory(inaccessiblemem: readwrite)`: a marker is kept, yet no load or store waits for it.
 const ONLY_INACCESSIBLE_MEMORY: u64 = 0b1100;
@@ -76,7 +77,7 @@ impl Form {
     pub fn emit(self, builder: &Builder, kind: Kind) {
         match self {
             Self::Counter(site) => {
-                builder.call(declare(builder, COUNTER, &[Type::int(32)]), &[Value::i32(site as i32)]);
+                builder.call(declare(builder, primitive::COUNT, &[Type::int(32)]), &[Value::i32(site as i32)]);
             }
             Self::Instruction(style) => _ = builder.assembly(&kind.assembly(style)).mark(INSTRUCTION),
         }

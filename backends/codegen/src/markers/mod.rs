@@ -1,7 +1,7 @@
 //! MarkerCount: a measure of progress that is the same in every build of a program.
 //!
 //! A [`Plan`] finds the sites in the program as written. Mid-end markers go in before anything is inlined, as the
-//! spec's intrinsics, and then become calls of [`COUNTER`] or marker instructions. A back-end loop is only tagged;
+//! spec's intrinsics, and then become calls of [`crate::primitive::COUNT`] or marker instructions. A back-end loop is only tagged;
 //! [`insert_back_end`] marks those tagged loops that the optimiser has kept.
 
 mod back_end;
@@ -17,8 +17,5 @@ pub use back_end::insert_back_end;
 pub use options::Flags;
 pub use plan::Plan;
 
-/// `void (i32 site)`: adds one for the calling work-item to a counter. `site` is a constant, and indexes the
-/// `marker_sites` of the kernel's signature. Each target lowers it.
-pub const COUNTER: &str = "__kmx_count";
 /// Tells a marker's instruction from inline assembly in the source.
 pub const INSTRUCTION: &str = "marker";

@@ -1,6 +1,6 @@
 //! Which markers a program gets, and the steps that put them in.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 use kernmux_abi::json::{CompileReport, MarkerSite};
@@ -8,8 +8,9 @@ use kernmux_abi::json::{CompileReport, MarkerSite};
 use super::emit::{self, Form, Kind, Style};
 use super::options::{Flags, When};
 use super::overrides::{self, Overrides};
-use super::{COUNTER, back_end, loops};
+use super::{back_end, loops};
 use crate::llvm::{Block, Builder, Function, Module, Opcode, Place, Value};
+use crate::primitive;
 use crate::spir::KERNEL_BODY_PREFIX;
 
 struct Site {
@@ -95,7 +96,7 @@ impl Plan {
     }
 
     fn find_sites(&mut self, module: &Module, flags: &Flags, overrides: &Overrides) {
-        let defined = Vec::from_iter(module.functions().into_iter().filter(|each| !each.value().is_declaration()));
+        let defined = module.definitions();
         let names: Vec<String> = defined.iter().map(|&function| source_name(function)).collect();
         let unmatched = overrides.unmatched(&names).into_iter();
         self.warnings
@@ -119,17 +120,12 @@ impl Plan {
     }
 
     fn reached_by(&self, kernel: Function) -> Vec<usize> {
-        let (mut reached, mut pending) = (BTreeSet::new(), vec![kernel]);
-        while let Some(function) = pending.pop() {
-            if reached.insert(function.name()) {
-                pending.extend(callees(function));
-            }
-        }
+        let reached = kernel.call_tree();
         let counts = |site: &Site| {
             // By the back end, a kernel is the only function left.
             let inlined =
                 site.when == When::BackEnd && site.kind != Kind::Loop && site.described.function != kernel.name();
-            !inlined && site.blocks.first().is_some_and(|block| reached.contains(&block.function().name()))
+            !inlined && site.blocks.first().is_some_and(|block| reached.contains(&block.function()))
         };
         (0..self.sites.len()).filter(|&index| counts(&self.sites[index])).collect()
     }
@@ -168,7 +164,7 @@ impl Plan {
         for (name, sites) in &self.by_kernel {
             let Some(kernel) = module.function(name).filter(|function| function.is_kernel()) else { continue };
             let own = |site: usize| sites.binary_search(&site).expect("a kernel reaches only its own sites");
-            for call in kernel.instructions().into_iter().filter(|each| each.calls(COUNTER)) {
+            for call in kernel.instructions().into_iter().filter(|each| each.calls(primitive::COUNT)) {
                 let site = call.operand(0).as_uint().expect("a site is a constant");
                 call.set_operand(0, Value::i32(own(site as usize) as i32));
             }

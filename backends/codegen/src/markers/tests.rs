@@ -122,7 +122,7 @@ impl Marked {
         module.run_passes("always-inline,globaldce", None).unwrap();
         plan.finish(&module, architecture);
         module.run_passes("function(simplifycfg,loop(loop-rotate,loop-unroll-full),simplifycfg)", None).unwrap();
-        module.functions().into_iter().filter(|function| function.is_kernel()).for_each(insert_back_end);
+        module.kernels().into_iter().for_each(insert_back_end);
         module.verify().unwrap();
         let sites = report.signatures.unwrap().remove(0).marker_sites;
         Self {
@@ -135,7 +135,7 @@ impl Marked {
     /// The sites that a kernel's counter calls name, sorted.
     fn counters(&self, kernel: &str) -> Vec<u64> {
         let instructions = self.module.function(kernel).unwrap().instructions().into_iter();
-        let calls = instructions.filter(|each| each.calls(super::COUNTER));
+        let calls = instructions.filter(|each| each.calls(crate::primitive::COUNT));
         let mut sites: Vec<u64> = calls.map(|call| call.operand(0).as_uint().unwrap()).collect();
         sites.sort_unstable();
         sites

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use kernmux_codegen_client::ptx_binary::KernelEntry;
 
-use crate::llvm::{AtomicOp, Builder, Function, Opcode, Ordering, Type, Value};
-use crate::markers;
+use crate::llvm::{Builder, Function, Opcode, Type, Value};
+use crate::{markers, primitive};
 
 pub fn lower(entry: Function, kernel: &KernelEntry) {
     markers::insert_back_end(entry);
     let mut totals = BTreeMap::new();
-    for marker in entry.instructions().into_iter().filter(|call| call.calls(markers::COUNTER)) {
+    for marker in entry.instructions().into_iter().filter(|call| call.calls(primitive::COUNT)) {
         let site = marker.operand(0).as_uint().expect("a marker's site is constant");
         let total = *totals.entry(site).or_insert_with(|| zeroed_variable(entry));
         let builder = Builder::before(marker);
@@ -22,12 +22,7 @@ pub fn lower(entry: Function, kernel: &KernelEntry) {
         for (&site, &total) in &totals {
             let counters = entry.parameters()[kernel.signature.parameters.len()];
             let counter = builder.element_address(Type::int(64), counters, &[Value::u64(site)]);
-            builder.atomic(
-                AtomicOp::LLVMAtomicRMWBinOpAdd,
-                counter,
-                builder.read(total),
-                Ordering::LLVMAtomicOrderingMonotonic,
-            );
+            builder.add_relaxed(counter, builder.read(total));
         }
     }
 }

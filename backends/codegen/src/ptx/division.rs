@@ -7,7 +7,7 @@ use crate::llvm::{Builder, Function, Opcode};
 pub fn approximate(entry: Function) {
     for division in entry.instructions() {
         let is_single = || entry.layout().bits(division.ty().element()) == 32;
-        if !(division.is(Opcode::LLVMFDiv) && division.has_metadata("fpmath") && is_single()) {
+        if !(division.is(Opcode::LLVMFDiv) && division.metadata("fpmath").is_some() && is_single()) {
             continue;
         }
         let builder = Builder::before(division);

@@ -17,10 +17,12 @@ const _: () = assert!(LOCAL_ALIGNMENT == 128);
 /// More than any access needs.
 const MOST_USEFUL_ALIGNMENT: u64 = 128;
 
-pub struct Variant<'a> {
+/// What the entry of one variant is made from.
+pub struct Entry<'a> {
     /// Its place among the module's variants.
     pub index: usize,
     pub capability: u32,
+    pub name: &'a str,
     pub signature: &'a Signature,
     pub shape: &'a Shape,
     pub body: Function,
@@ -38,7 +40,7 @@ struct Text {
     local_bytes: Option<u64>,
 }
 
-impl Variant<'_> {
+impl Entry<'_> {
     /// Appends the entry to `module`, and describes it.
     pub fn write(&self, module: &mut String) -> Result<KernelEntry, String> {
         let grid = Grid::new(self.signature, self.shape, self.usage.sees_groups)?;
@@ -75,7 +77,7 @@ impl Variant<'_> {
              }}\n"
         );
         Ok(KernelEntry {
-            name: String::new(),
+            name: self.name.to_owned(),
             symbol,
             signature: self.signature.clone(),
             local_size: grid.local,

@@ -1,4 +1,4 @@
-; Single-precision maths on the GPU's special function unit. mod.rs gives some of the native forms their full names.
+; Single-precision maths on the GPU's special function unit. maths.rs gives some of the native forms their full names.
 
 ; 2^(x * (head + tail)), as 2^n * 2^f. The product is never rounded, so f keeps the accuracy of x. The tail must be
 ; positive, or an infinite x would give NaN. Adding 1.5 * 2^23 + 127 rounds, and leaves 2^n's exponent in the low bits.

@@ -8,6 +8,7 @@ mod counters;
 mod division;
 mod entry;
 mod grid;
+mod maths;
 mod offsets;
 mod overlap;
 mod primitives;
@@ -19,50 +20,29 @@ mod tests;
 mod unroll;
 mod usage;
 
-use kernmux_abi::json::{Remark, Shape, Signature};
+use kernmux_abi::json::Remark;
 use kernmux_codegen_client::ptx_binary::{self, KernelEntry, Manifest};
 
+pub use self::maths::maths_overrides;
 use crate::llvm::{Function, Linkage, Module, Place, TargetMachine};
 use crate::options::Options;
 use crate::snapshots::Snapshots;
+use crate::variant::Variant;
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
 /// The first half of `-O3`, which stops before partial unrolling.
 const SIMPLIFICATION: &str = "thinlto-pre-link<O3>";
 
-/// IR that replaces some of the builtin library's maths.
-pub fn maths(options: &Options) -> String {
-    let asks = |flag: &str| options.for_clang.iter().any(|option| option == flag);
-    let mut text = include_str!("maths.ll").to_owned();
-    let mut alias = |name: &str| {
-        text += &format!(
-            "define linkonce_odr float @__kmx_{name}_float(float %x) {{
-               %y = call float @__kmx_native_{name}_float(float %x)
-               ret float %y
-             }}\n"
-        );
-    };
-    // The hardware's own are within the full profile's limits.
-    ["exp2", "rsqrt"].into_iter().for_each(&mut alias);
-    if !asks("-cl-fp32-correctly-rounded-divide-sqrt") {
-        alias("sqrt");
-    }
-    if asks("-cl-fast-relaxed-math") || asks("-cl-unsafe-math-optimizations") {
-        ["sin", "cos", "log", "log2"].into_iter().for_each(alias);
-    }
-    text
-}
-
 /// Compiles the `variants` of a flattened module to PTX for a compute capability.
 pub fn compile(
     module: Module,
     capability: u32,
-    variants: &[(Signature, Shape)],
+    variants: &[Variant],
     options: &Options,
     snapshots: &mut Snapshots,
 ) -> Result<(Manifest, String), String> {
     let machine = TargetMachine::new(TRIPLE, &format!("sm_{capability}"), instruction_set(capability))?;
-    let (module, kernels) = with_entries(module, capability, variants, options)?;
+    let (module, kernels) = with_entries(module, capability, variants)?;
     machine.adopt(&module);
     module.run_passes("always-inline,globaldce", None)?;
     let entries = || kernels.iter().map(|kernel| (kernel, module.function(&kernel.symbol).expect("entries are kept")));
@@ -108,29 +88,20 @@ fn instruction_set(capability: u32) -> &'static str {
 }
 
 /// `module` in NVIDIA's address spaces, with an entry for each variant.
-fn with_entries(
-    module: Module,
-    capability: u32,
-    variants: &[(Signature, Shape)],
-    options: &Options,
-) -> Result<(Module, Vec<KernelEntry>), String> {
+fn with_entries(module: Module, capability: u32, variants: &[Variant]) -> Result<(Module, Vec<KernelEntry>), String> {
     module.strip_debug_info();
     module.run_passes("function(early-cse,simplifycfg),function-attrs", None)?;
-    let kernel = |signature: &Signature| module.function(&signature.name).expect("a variant's kernel is kept");
-    let bodies: Vec<_> = variants.iter().map(|(signature, _)| kernel(signature)).collect();
+    let kernel = |variant: &Variant| module.function(&variant.signature.name).expect("a variant's kernel is kept");
+    let bodies: Vec<_> = variants.iter().map(kernel).collect();
     let usages: Vec<_> = bodies.iter().map(|&body| usage::Usage::of(body)).collect();
-    module.functions().into_iter().filter(|function| function.is_kernel()).enumerate().for_each(make_inlinable);
+    module.kernels().into_iter().enumerate().for_each(make_inlinable);
     // The program's own names may be reserved words of PTX, or ours.
     module.globals().into_iter().enumerate().for_each(|(index, global)| global.set_name(&format!("data.{index}")));
 
     let (mut text, mut kernels) = (entry::DECLARATIONS.to_owned(), Vec::new());
-    for (index, ((signature, shape), (body, usage))) in variants.iter().zip(bodies.into_iter().zip(usages)).enumerate()
-    {
-        let general = Shape::general(&signature.name);
-        let name = if *shape == general { signature.name.clone() } else { format!("{}#{index}", signature.name) };
-        let shape = if options.unspecialised { &general } else { shape };
-        let variant = entry::Variant { index, capability, signature, shape, body, usage };
-        kernels.push(KernelEntry { name, ..variant.write(&mut text)? });
+    for (index, (variant, (body, usage))) in variants.iter().zip(bodies.into_iter().zip(usages)).enumerate() {
+        let Variant { name, signature, shape } = variant;
+        kernels.push(entry::Entry { index, capability, name, signature, shape, body, usage }.write(&mut text)?);
     }
     let text = spaces::for_nvptx(&(module.text() + &text));
     Ok((Module::parse("kernels", text.as_bytes())?, kernels))
@@ -140,7 +111,7 @@ fn make_inlinable((index, kernel): (usize, Function)) {
     kernel.use_c_convention();
     kernel.value().set_name(&format!("body.{index}"));
     kernel.value().set_linkage(Linkage::LLVMInternalLinkage);
-    kernel.add_attribute(Place::Function, "alwaysinline", 0);
+    kernel.force_inlining();
     // The entry repeats this promise where it is safe.
     (0..kernel.parameters().len()).for_each(|index| kernel.remove_attribute(Place::Parameter(index), "noalias"));
 }

@@ -3,7 +3,7 @@
 //! LLVM loses sight of the constant behind 32-bit index arithmetic, and then keeps a 64-bit pointer for each copy of
 //! an unrolled body.
 
-use crate::llvm::{Block, Builder, Function, Opcode, Sum, Value};
+use crate::llvm::{Block, Builder, Function, Sum, Value};
 
 /// How many earlier addresses each is compared with, so that a long block takes linear time.
 const MOST_CANDIDATES: usize = 64;
@@ -28,7 +28,7 @@ fn share_within(block: Block) {
             Some(anchor) => {
                 let distance = Value::u64(constant.wrapping_sub(anchor.constant) as u64);
                 let shared = Builder::before(access).offset(anchor.address, distance);
-                access.set_operand(usize::from(access.is(Opcode::LLVMStore)), shared);
+                access.set_address(shared);
             }
             None => anchors.push(Anchor { address, sum, constant }),
         }

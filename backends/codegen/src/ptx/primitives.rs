@@ -3,20 +3,21 @@
 use std::collections::HashMap;
 
 use crate::llvm::{Builder, Function, Module, Opcode, Type, Value};
+use crate::primitive;
 
 /// Of an entry with its kernel inlined, whose first block still names the answer to each query.
 pub fn lower(module: &Module, entry: Function) {
     let answers: HashMap<_, _> = entry.entry().instructions().into_iter().map(|value| (value.name(), value)).collect();
     for call in entry.instructions() {
         let callee = call.callee().map(Function::name).unwrap_or_default();
-        let Some(primitive) = callee.strip_prefix("__kmx_") else { continue };
+        let Some(name) = callee.strip_prefix(primitive::PREFIX) else { continue };
         let axis = call.arguments().first().and_then(|axis| axis.as_uint());
-        let query = axis.map_or(primitive.to_owned(), |axis| format!("{primitive}.{axis}"));
-        match (primitive, answers.get(&query)) {
-            ("barrier", _) => {
+        let query = axis.map_or(name.to_owned(), |axis| format!("{name}.{axis}"));
+        match (callee.as_str(), answers.get(&query)) {
+            (primitive::BARRIER, _) => {
                 Builder::before(call).intrinsic("nvvm.barrier.cta.sync.aligned.all", &[], &[Value::i32(0)]);
             }
-            ("print", _) => call.replace_uses(print(module, call)),
+            (primitive::PRINT, _) => call.replace_uses(print(module, call)),
             (_, Some(&answer)) => call.replace_uses(answer),
             (_, None) => continue,
         }

@@ -1,6 +1,6 @@
 //! Compiles small kernels, and reads their PTX. The tests in `tests/e2e` assemble and run it.
 
-use kernmux_abi::json::{ArgumentFact, CompileRequest, InputInfo, format};
+use kernmux_abi::json::{ArgumentFact, CompileRequest, InputInfo, Shape, format};
 
 use super::*;
 

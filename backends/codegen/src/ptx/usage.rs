@@ -1,10 +1,10 @@
 //! What a kernel does that limits how its launch may be arranged, and what may be promised about its pointers.
 
 use crate::llvm::{Function, Place, Value};
+use crate::primitive::{BARRIER, GROUP_ID, LOCAL_ID, LOCAL_SIZE, NUM_GROUPS};
 
 /// The primitives whose answers depend on how work-items are grouped.
-const GROUP_PRIMITIVES: [&str; 5] =
-    ["__kmx_local_id", "__kmx_local_size", "__kmx_group_id", "__kmx_num_groups", "__kmx_barrier"];
+const GROUP_PRIMITIVES: [&str; 5] = [LOCAL_ID, LOCAL_SIZE, GROUP_ID, NUM_GROUPS, BARRIER];
 
 pub struct Usage {
     /// It can tell one work-group from another.
@@ -26,7 +26,7 @@ impl Usage {
         };
         Self {
             sees_groups: any(&|value| GROUP_PRIMITIVES.iter().any(|name| value.calls(name))),
-            communicates: any(&|value| value.calls("__kmx_barrier") || value.is_atomic() || value.is_volatile()),
+            communicates: any(&|value| value.calls(BARRIER) || value.is_atomic() || value.is_volatile()),
             never_written: parameters_with(&["readonly", "readnone"]),
             restricted: parameters_with(&["noalias"]),
         }

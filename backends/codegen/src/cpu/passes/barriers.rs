@@ -7,13 +7,15 @@
 use std::collections::HashMap;
 
 use super::copy::{Copies, copy_blocks};
-use crate::cpu::BARRIER;
-use crate::cpu::analysis::{Agreement, Divergence, Spread, live_into};
+use crate::analysis::{Agreement, Divergence, Spread, live_into};
 use crate::cpu::frame::{Fields, Frame, Role};
 use crate::llvm::{Block, Builder, Function, IntPredicate, Module, Opcode, Type, Value};
+use crate::primitive::BARRIER;
 
 /// Stands for the kernel's end among a region's successors. No barrier leads to the first region.
 pub const FINISHED: usize = 0;
+/// The size of the next region's number, which comes first in [`Role::Keeping`].
+const SUCCESSOR_BYTES: u64 = 4;
 
 #[derive(Clone)]
 pub struct Region {
@@ -31,6 +33,14 @@ pub struct Regions {
     pub kept_bytes: u64,
     /// A pointer may come back from memory, so a region's parameters are not the only way to what they point at.
     pub saves_pointers: bool,
+}
+
+impl Regions {
+    /// A function that has not been cut.
+    pub fn whole(function: Function) -> Regions {
+        let regions = vec![Region { function, successors: Vec::new(), steps: [1; 3] }];
+        Regions { regions, kept_bytes: SUCCESSOR_BYTES, saves_pointers: false }
+    }
 }
 
 /// Ends a block after each barrier, and returns the blocks that follow them.
@@ -76,7 +86,7 @@ pub fn split(
     let layout = module.layout();
     let live = live_into(source, resumptions);
     let mut kept = Fields::default();
-    kept.add(4, 4);
+    kept.add(SUCCESSOR_BYTES, SUCCESSOR_BYTES);
     let mut homes = HashMap::new();
     for &value in resumptions.iter().flat_map(|block| &live[block]) {
         homes.entry(value).or_insert_with(|| match group.spread(value) {

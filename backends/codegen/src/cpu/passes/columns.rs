@@ -2,11 +2,11 @@
 //! rows of work-items jammed into one, each has a stretch of the second array, which it can move at once.
 
 use super::jam::{Jam, Rows};
-use crate::cpu::analysis::Divergence;
+use crate::analysis::Divergence;
+use crate::cpu::CACHE_LINE;
 use crate::cpu::vectorise::{Access, is_widened};
 use crate::llvm::{Function, Value};
 
-const CACHE_LINE: u64 = 64;
 const MOST_ROWS: u64 = 16;
 const LEAST_ROWS: u64 = 4;
 /// In a larger region the accesses matter less than the code that the rows would repeat.

@@ -1,7 +1,7 @@
 //! Finds the work-items that have nothing to do in a barrier region, as in a reduction's `if (lid < n)`, and tells the
 //! loop around the region where to stop.
 
-use crate::cpu::analysis::{Agreement, Divergence, Spread, Sum, closure, is_pure};
+use crate::analysis::{Agreement, Divergence, Spread, Sum, closure, is_idempotent};
 use crate::cpu::frame::{Frame, Role};
 use crate::llvm::{Block, Builder, Function, IntPredicate, Opcode, Type, Value};
 
@@ -12,13 +12,13 @@ pub fn leave_limit(region: Function, frame: &Frame, dimension: usize, lanes: &Di
     // The first work-item always runs, and leaves the group's values for all.
     let has_effect = |instruction: &Value| match instruction.is(Opcode::LLVMStore) {
         true => Sum::of_address(instruction.operand(1), region.layout()).0.root() != frame.get(region, Role::Keeping),
-        false => !is_pure(*instruction),
+        false => !is_idempotent(*instruction),
     };
     let acts = |block: &Block| block.instructions().iter().any(has_effect);
     let flow = &lanes.flow;
     let acting: Vec<Block> = flow.blocks.iter().copied().filter(acts).collect();
-    let predecessors = |block: Block| block.value().users().into_iter().map(Value::block).collect();
-    let (after_effects, before_effects) = (closure(acting.clone(), Block::successors), closure(acting, predecessors));
+    let (after_effects, before_effects) =
+        (closure(acting.clone(), Block::successors), closure(acting, Block::predecessors));
     for (number, block) in flow.blocks.iter().enumerate() {
         let is_reached_alike = flow.level(number).is_none() && lanes.reaching(number) == Agreement::Always;
         let condition = block.terminator().condition().filter(|_| is_reached_alike && !after_effects.contains(block));

@@ -4,8 +4,8 @@
 //! Only the number, which work-items share, then has to outlast a barrier, and the address keeps its stride. Kernels
 //! are often written with such pointers, and LLVM's SPIR-V writer makes them of every index.
 
-use crate::cpu::BARRIER;
 use crate::llvm::{Block, Builder, Function, Opcode, Type, Value};
+use crate::primitive::BARRIER;
 
 /// A phi whose value in the next round is made from itself.
 struct Induction {

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::copy::copy_blocks;
-use crate::cpu::analysis::is_cheap;
+use crate::analysis::is_cheap;
 use crate::llvm::{Builder, Function, Opcode, Value};
 
 /// With fewer guards, a copy is not worth its compile time.

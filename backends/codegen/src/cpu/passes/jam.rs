@@ -6,12 +6,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::cpu::analysis::{Flow, closure, is_pure};
+use crate::analysis::{Flow, closure, is_idempotent};
 use crate::cpu::processor::Simd;
 use crate::llvm::{Block, Builder, Function, IntPredicate, Opcode, Value};
 
 /// Registers left for what a round needs only briefly.
 const SPARE_REGISTERS: u64 = 4;
+/// The most rows that share their loads.
+const MOST_ROWS: u64 = 8;
 /// The most instructions in the jammed function.
 const MOST_INSTRUCTIONS: u64 = 4000;
 /// The fewest shared loads that count as an unrolled loop.
@@ -39,13 +41,27 @@ pub struct Jam {
     pub saving: u64,
 }
 
+/// What stands for the source's values in the jammed function: one for each row, or one that all rows share.
+#[derive(Default)]
+struct RowCopies(HashMap<Value, Vec<Value>>);
+
+impl RowCopies {
+    fn get(&self, value: Value, row: usize) -> Value {
+        self.0.get(&value).map_or(value, |copies| copies[row % copies.len()])
+    }
+
+    fn all(&self, values: &[Value], row: usize) -> Vec<Value> {
+        values.iter().map(|&value| self.get(value, row)).collect()
+    }
+}
+
 fn is_load(instruction: Value) -> bool {
     let masked = matches!(instruction.intrinsic().as_deref(), Some("masked.load" | "masked.gather"));
-    masked || (instruction.is(Opcode::LLVMLoad) && is_pure(instruction))
+    masked || (instruction.is(Opcode::LLVMLoad) && is_idempotent(instruction))
 }
 
 fn has_effect(instruction: Value) -> bool {
-    instruction.is(Opcode::LLVMStore) || !(is_pure(instruction) || is_load(instruction))
+    instruction.is(Opcode::LLVMStore) || !(is_idempotent(instruction) || is_load(instruction))
 }
 
 impl Jam {
@@ -84,6 +100,8 @@ impl Jam {
         let carried = |header: usize| {
             flow.blocks[header].phis().into_iter().filter(|phi| repeated.contains(phi)).map(registers).sum::<u64>()
         };
+        // The loads that rows share, and the registers that each row holds meanwhile: for what a loop carries round, or
+        // in code that is already unrolled, for what is computed from one load.
         let (shared, held) = match (0..flow.blocks.len()).filter(|&block| flow.is_header(block)).map(carried).max() {
             Some(held) => (shared_by(&|block| flow.level(block).is_some()), held),
             None => {
@@ -94,7 +112,7 @@ impl Jam {
         };
         let (shared, held) = (Vec::from_iter(shared.into_iter().map(registers)), Some(held).filter(|&held| held > 0)?);
         let room = simd.registers.saturating_sub(SPARE_REGISTERS + shared.iter().max()?);
-        let most = (room / held).min(MOST_INSTRUCTIONS / instructions.len() as u64).min(8);
+        let most = (room / held).min(MOST_INSTRUCTIONS / instructions.len() as u64).min(MOST_ROWS);
         let count = (2..=most).rev().find(|&count| jam.rows.extent.is_multiple_of(count))?;
         Some(Jam { count, saving: shared.iter().sum(), ..jam })
     }
@@ -103,63 +121,61 @@ impl Jam {
     pub fn emit(&self, jammed: Function) {
         let build = Builder::at_end(jammed.append_block("entry"));
         let blocks = self.source.entry().reachable(|_| true);
-        let mut copies: HashMap<Value, Vec<Value>> =
-            blocks.iter().map(|block| (block.value(), vec![build.new_block("jammed").value()])).collect();
+        let mut copies = RowCopies::default();
+        copies.0.extend(blocks.iter().map(|block| (block.value(), vec![build.new_block("jammed").value()])));
         for (parameter, given) in self.source.parameters().into_iter().zip(jammed.parameters()) {
-            let row = |row| {
-                build
-                    .add(build.mul(given, Value::u64(self.count)).without_wrap(true, true), Value::u64(row))
-                    .without_wrap(true, true)
-            };
-            let memory = |row| build.offset(given, Value::u64(row * self.rows.row_bytes));
-            let each = match parameter {
-                id if id == self.rows.id => (0..self.count).map(row).collect(),
-                items if items == self.rows.items => (0..self.count).map(memory).collect(),
-                _ => vec![given],
-            };
-            copies.insert(parameter, each);
+            copies.0.insert(parameter, self.for_each_row(&build, parameter, given));
         }
-        let get = |copies: &HashMap<Value, Vec<Value>>, value: Value, row: usize| {
-            copies.get(&value).map_or(value, |all| all[row % all.len()])
-        };
         let apart = build.new_block("apart");
-        build.jump(get(&copies, blocks[0].value(), 0).as_block());
-        let mut ends = HashMap::new();
+        build.jump(copies.get(blocks[0].value(), 0).as_block());
+
+        // A test that the rows agree ends a block, so the copy of one may be several.
+        let mut last_blocks = HashMap::new();
         for &block in &blocks {
-            build.move_to(get(&copies, block.value(), 0).as_block());
-            for instruction in block.instructions() {
-                let repeats = self.repeated.contains(&instruction);
-                if instruction.is_terminator() && repeats {
-                    agree_or_leave(&build, &copies[&instruction.operand(0)], apart);
-                }
-                let copy = |row| match instruction.is(Opcode::LLVMPHI) {
-                    true => build.phi(instruction.ty()),
-                    false => build.copy_with(
-                        instruction,
-                        &Vec::from_iter(instruction.operands().into_iter().map(|operand| get(&copies, operand, row))),
-                    ),
-                };
-                let made = (0..if repeats && !instruction.is_terminator() { self.count as usize } else { 1 })
-                    .map(copy)
-                    .collect();
-                copies.insert(instruction, made);
-            }
-            ends.insert(block, build.block());
+            build.move_to(copies.get(block.value(), 0).as_block());
+            block.instructions().into_iter().for_each(|instruction| self.copy(&build, instruction, &mut copies, apart));
+            last_blocks.insert(block, build.block());
         }
         for phi in blocks.iter().flat_map(|block| block.phis()) {
-            for (row, copy) in copies[&phi].iter().enumerate() {
-                phi.incoming()
-                    .into_iter()
-                    .for_each(|(value, from)| copy.add_incoming(get(&copies, value, row), ends[&from]));
+            for (row, copy) in copies.0[&phi].iter().enumerate() {
+                for (value, from) in phi.incoming() {
+                    copy.add_incoming(copies.get(value, row), last_blocks[&from]);
+                }
             }
         }
         build.move_to(apart);
-        self.run_apart(
-            &build,
-            Vec::from_iter(self.source.parameters().into_iter().map(|parameter| get(&copies, parameter, 0))),
-        );
+        self.run_apart(&build, copies.all(&self.source.parameters(), 0));
     }
 
+    /// What stands for one of the source's parameters, when the jammed function is `given` this for it.
+    fn for_each_row(&self, build: &Builder, parameter: Value, given: Value) -> Vec<Value> {
+        let rows = 0..self.count;
+        if parameter == self.rows.id {
+            let first = build.mul(given, Value::u64(self.count)).without_wrap(true, true);
+            rows.map(|row| build.add(first, Value::u64(row)).without_wrap(true, true)).collect()
+        } else if parameter == self.rows.items {
+            rows.map(|row| build.offset(given, Value::u64(row * self.rows.row_bytes))).collect()
+        } else {
+            vec![given]
+        }
+    }
+
+    /// Copies an instruction, for each row if it depends on the row. A phi gets its operands later.
+    fn copy(&self, build: &Builder, instruction: Value, copies: &mut RowCopies, apart: Block) {
+        let depends_on_row = self.repeated.contains(&instruction);
+        if depends_on_row && instruction.is_terminator() {
+            agree_or_leave(build, &copies.0[&instruction.operand(0)], apart);
+        }
+        let rows = if depends_on_row && !instruction.is_terminator() { self.count as usize } else { 1 };
+        let copy = |row| match instruction.is(Opcode::LLVMPHI) {
+            true => build.phi(instruction.ty()),
+            false => build.copy_with(instruction, &copies.all(&instruction.operands(), row)),
+        };
+        let made = (0..rows).map(copy).collect();
+        copies.0.insert(instruction, made);
+    }
+
+    /// Calls the source for one row after another. `arguments` are those of the first.
     fn run_apart(&self, build: &Builder, mut arguments: Vec<Value>) {
         let parameters = self.source.parameters();
         let place = |wanted| parameters.iter().position(|&parameter| parameter == wanted).expect("a parameter");

@@ -1,12 +1,12 @@
 //! Makes atomics on local memory plain. One thread runs a whole work-group, so nothing can come between a load and
 //! a store; this must wait until after vectorising and jamming, which would put other work-items there.
 
-use crate::cpu::LOCAL_SPACE;
 use crate::llvm::{AtomicOp, Builder, Function, IntPredicate, Opcode, Value};
+use crate::spir;
 
 /// Whether only one thread reaches what an atomic access does.
 pub fn is_private_to_thread(instruction: Value) -> bool {
-    let local = |address: Value| address.ty().address_space() == Some(LOCAL_SPACE) || instruction.is_single_thread();
+    let local = |address: Value| address.ty().address_space() == Some(spir::LOCAL) || instruction.is_single_thread();
     instruction.is_atomic() && instruction.address().is_some_and(local)
 }
 

@@ -5,12 +5,13 @@
 
 use std::collections::HashMap;
 
-use crate::cpu::analysis::{Divergence, Spread, Sum, is_pure, steps_by_round};
+use crate::analysis::{Divergence, Spread, Sum, is_idempotent, steps_by_round};
+use crate::cpu::CACHE_LINE;
 use crate::cpu::vectorise::{Access, is_widened};
 use crate::llvm::{Block, Builder, Layout, Opcode, Type, Value};
 
-/// The most bytes in a merged access: a cache line.
-const MOST_BYTES: u64 = 64;
+/// The most bytes in a merged access.
+const MOST_BYTES: u64 = CACHE_LINE;
 /// The most elements.
 const MOST_ELEMENTS: u64 = 16;
 /// The most instructions in an unrolled loop.
@@ -85,7 +86,7 @@ fn runs_in(block: Block, lanes: &Divergence, layout: Layout, exclusive: &dyn Fn(
     let (mut open, mut closed): (Vec<Run>, Vec<Run>) = Default::default();
     for (place, access) in block.instructions().into_iter().enumerate() {
         let Some(address) = access.address().filter(|_| is_widened(access)) else {
-            if !is_pure(access) || access.is(Opcode::LLVMFence) {
+            if !is_idempotent(access) || access.is(Opcode::LLVMFence) {
                 closed.append(&mut open);
             }
             continue;

@@ -2,7 +2,7 @@
 //!
 //! Lanes then need one test and one merge a round. The work after the first exit is done once too often, and dropped.
 
-use crate::cpu::analysis::is_pure;
+use crate::analysis::is_idempotent;
 use crate::llvm::{Block, Builder, Function, Opcode, Value};
 
 /// The most instructions that are run in vain.
@@ -19,7 +19,7 @@ fn merge_loop(header: Block) -> Option<()> {
     let ways = two_ways(latch)?;
     let body = latch.instructions();
     let is_simple = ways.contains(&header) && ways.contains(&exit) && latch != header && exit != header;
-    if !is_simple || latch.value().users().len() != 1 || body.len() > MOST_INSTRUCTIONS {
+    if !is_simple || latch.predecessors().len() != 1 || body.len() > MOST_INSTRUCTIONS {
         return None;
     }
     let (&end, work) = body.split_last()?;
@@ -54,8 +54,7 @@ fn two_ways(block: Block) -> Option<[Block; 2]> {
 }
 
 fn is_harmless(instruction: Value) -> bool {
-    use Opcode::*;
-    let may_trap = matches!(instruction.opcode(), Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem));
-    let is_placed = instruction.is(LLVMPHI) || instruction.is(LLVMFence) || instruction.address().is_some();
-    is_pure(instruction) && !may_trap && !is_placed
+    let is_placed =
+        instruction.is(Opcode::LLVMPHI) || instruction.is(Opcode::LLVMFence) || instruction.address().is_some();
+    is_idempotent(instruction) && !instruction.is_division() && !is_placed
 }

@@ -6,7 +6,7 @@
 
 use kernmux_codegen_client::cpu_binary::SCRATCH_ALIGNMENT;
 
-use crate::cpu::analysis::{Divergence, Spread, Sum};
+use crate::analysis::{Divergence, Spread, Sum};
 use crate::cpu::frame::{Fields, Frame, Role};
 use crate::llvm::{Builder, Function, Layout, Opcode, Type, Value};
 

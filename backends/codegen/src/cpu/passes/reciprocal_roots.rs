@@ -1,9 +1,10 @@
 //! Computes `rsqrt` on AVX-512 from the processor's 14-bit estimate and one Newton step, in a third of the time of a
 //! square root and a division. The result is within 1.1 ulp, and OpenCL allows 2.
 
-use crate::llvm::{Builder, Function, Opcode, Value};
+use crate::llvm::{Builder, Function, Opcode, Type, Value};
 
-/// The lanes of the estimating instruction.
+/// The registers of the processors that have the estimating instruction, and its lanes.
+pub const REGISTER_BITS: u64 = 512;
 const LANES: usize = 16;
 
 pub fn estimate(function: Function) {
@@ -12,7 +13,7 @@ pub fn estimate(function: Function) {
         let ty = x.ty();
         let estimate = |start: usize| {
             let part = build.permute(x, (start..start + LANES).map(Some));
-            build.intrinsic("x86.avx512.rsqrt14.ps.512", &[], &[part, part, crate::llvm::Type::int(16).constant(-1)])
+            build.intrinsic("x86.avx512.rsqrt14.ps.512", &[], &[part, part, Type::int(16).constant(-1)])
         };
         let y = build.concatenate(&Vec::from_iter((0..ty.vector_length().unwrap_or(0)).step_by(LANES).map(estimate)));
         let times = |left, right| build.binary(Opcode::LLVMFMul, left, right);

@@ -4,11 +4,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::cpu::analysis::{Divergence, Spread, is_cheap, live_into};
+use crate::analysis::{Divergence, Spread, is_cheap, live_into};
 use crate::llvm::{Block, Builder, Function, Opcode, Value};
 
 /// The most instructions that are repeated for one value.
 const MOST_STEPS: usize = 24;
+/// The longest chain among them.
+const DEEPEST: usize = 8;
 
 /// `resumptions` are the blocks that follow barriers; `group` tells what is the same in a whole work-group.
 pub fn rematerialise(function: Function, resumptions: &[Block], group: &Divergence) {
@@ -16,7 +18,7 @@ pub fn rematerialise(function: Function, resumptions: &[Block], group: &Divergen
     let crossing = function.instructions().into_iter().filter(|value| live.contains(value));
     // Users first: copying them adds uses of their operands, which are then copied in turn.
     let recipes: Vec<_> = crossing.rev().filter_map(|value| Some((value, recipe(value, group)?))).collect();
-    for (value, steps) in recipes.iter().map(|(value, steps)| (*value, steps)) {
+    for (value, steps) in recipes {
         let mut copies: HashMap<Block, Value> = HashMap::new();
         for (user, index) in value.uses() {
             let block = user.block_of_use(index);
@@ -27,7 +29,7 @@ pub fn rematerialise(function: Function, resumptions: &[Block], group: &Divergen
                         .into_iter()
                         .find(|at| !at.is(Opcode::LLVMPHI) && (at.is_terminator() || at.operands().contains(&value)))
                 };
-                let copy = *copies.entry(block).or_insert_with(|| repeat(steps, first_use().expect("a block ends")));
+                let copy = *copies.entry(block).or_insert_with(|| repeat(&steps, first_use().expect("a block ends")));
                 user.set_operand(index, copy);
             }
         }
@@ -44,7 +46,7 @@ fn recipe(value: Value, group: &Divergence) -> Option<Vec<Value>> {
         let operands = |steps: &mut Vec<Value>| {
             value.arguments().into_iter().try_for_each(|operand| add(operand, group, steps, depth + 1))
         };
-        if is_cheap(value) && depth < 8 && operands(steps).is_some() && steps.len() < MOST_STEPS {
+        if is_cheap(value) && depth < DEEPEST && operands(steps).is_some() && steps.len() < MOST_STEPS {
             steps.push(value);
             return Some(());
         }

@@ -8,10 +8,11 @@ use kernmux_abi::json::{ArgumentFact, Shape, Signature};
 use kernmux_codegen_client::cpu_binary::{MAX_WORK_GROUP_SIZE, SCRATCH_ALIGNMENT};
 
 use super::copy::copy_blocks;
-use crate::cpu::frame::{Fields, Frame, Role};
+use crate::cpu::CACHE_LINE;
+use crate::cpu::frame::{Fields, Frame, Reach, Role};
 use crate::cpu::geometry::{DIMENSIONS, GLOBAL, GROUPS, Geometry, LOCAL, OFFSET, PRINT, field};
-use crate::cpu::{BARRIER, LOCAL_SPACE};
 use crate::llvm::{Builder, Function, Layout, Module, Opcode, Place, Type, Value};
+use crate::{primitive, spir};
 
 /// The result of the pass.
 pub struct Item {
@@ -29,20 +30,12 @@ pub fn specialise(module: &Module, kernel: Function, signature: &Signature, shap
     let structs: Vec<_> = (0..kernel.parameters().len()).map(|index| kernel.by_value_type(index)).collect();
     let mut frame = argument_frame(kernel, shape, !instructions.iter().any(|&instruction| synchronises(instruction)));
     let mut locals = Fields::default();
-    let variables: Vec<(Value, Role)> = local_variables(&instructions)
-        .into_iter()
-        .map(|global| {
-            let ty = global.global_type();
-            let alignment = if layout.size(ty) >= 64 { 64 } else { layout.alignment(ty) }.max(global.alignment());
-            let role = Role::StaticLocal(locals.add(layout.size(ty).max(1), alignment.min(SCRATCH_ALIGNMENT)));
-            frame.add(role, global.ty(), true, false);
-            (global, role)
-        })
-        .collect();
-    let sees_groups = frame.parameters.iter().any(|parameter| parameter.ty.address_space() == Some(LOCAL_SPACE))
-        || instructions
-            .iter()
-            .any(|call| [BARRIER, "__kmx_local_id", "__kmx_group_id"].iter().any(|name| call.calls(name)));
+    let variables = place_local_variables(&instructions, layout, &mut locals);
+    variables.iter().for_each(|&(global, role)| frame.add(role, global.ty(), Reach::Exclusive));
+    let sees_groups = frame.parameters.iter().any(|parameter| parameter.ty.address_space() == Some(spir::LOCAL))
+        || instructions.iter().any(|call| {
+            [primitive::BARRIER, primitive::LOCAL_ID, primitive::GROUP_ID].iter().any(|name| call.calls(name))
+        });
     let geometry = Geometry::new(signature, shape, !sees_groups);
     add_work_item_roles(&mut frame);
 
@@ -68,7 +61,7 @@ pub fn specialise(module: &Module, kernel: Function, signature: &Signature, shap
 
 /// Whether an instruction can let a work-item see what another thread has just written.
 fn synchronises(instruction: Value) -> bool {
-    let is_local = instruction.address().is_some_and(|address| address.ty().address_space() == Some(LOCAL_SPACE));
+    let is_local = instruction.address().is_some_and(|address| address.ty().address_space() == Some(spir::LOCAL));
     instruction.is_atomic() && !is_local && !instruction.is_blind_update()
 }
 
@@ -79,8 +72,13 @@ fn argument_frame(kernel: Function, shape: &Shape, self_contained: bool) -> Fram
         let alone = matches!(shape.argument(index), ArgumentFact::Buffer { exclusive: true, .. })
             || kernel.has_attribute(Place::Parameter(index), "noalias");
         let exclusive =
-            parameter.ty().address_space().is_some_and(|space| space == LOCAL_SPACE || (alone && self_contained));
-        frame.add(Role::Argument(index), parameter.ty(), exclusive || is_struct, is_struct);
+            parameter.ty().address_space().is_some_and(|space| space == spir::LOCAL || (alone && self_contained));
+        let reach = match () {
+            () if is_struct => Reach::Constant,
+            () if exclusive => Reach::Exclusive,
+            () => Reach::Any,
+        };
+        frame.add(Role::Argument(index), parameter.ty(), reach);
     }
     frame
 }
@@ -90,10 +88,10 @@ fn add_work_item_roles(frame: &mut Frame) {
         [GLOBAL, LOCAL, OFFSET, GROUPS].map(|array| [0, 1, 2].map(|dimension| Role::Launch(field(array, dimension))));
     let ids =
         [[0, 1, 2].map(Role::Group), [0, 1, 2].map(Role::Id), [Role::Launch(DIMENSIONS), Role::Lane, Role::Width]];
-    sizes.into_iter().chain(ids).flatten().for_each(|role| frame.add(role, Type::int(64), false, false));
-    frame.add(Role::Launch(PRINT), Type::pointer(0), false, false);
+    sizes.into_iter().chain(ids).flatten().for_each(|role| frame.add(role, Type::int(64), Reach::Any));
+    frame.add(Role::Launch(PRINT), Type::pointer(0), Reach::Any);
     for role in [Role::Items, Role::Kept, Role::Keeping, Role::Limit, Role::Tallies, Role::Counters] {
-        frame.add(role, Type::pointer(0), true, role == Role::Kept);
+        frame.add(role, Type::pointer(0), if role == Role::Kept { Reach::Constant } else { Reach::Exclusive });
     }
 }
 
@@ -106,11 +104,21 @@ fn parts(value: Value) -> Vec<Value> {
     }
 }
 
+/// Gives each local variable a place among `locals`, and the role of the parameter that will point there.
+fn place_local_variables(instructions: &[Value], layout: Layout, locals: &mut Fields) -> Vec<(Value, Role)> {
+    let place = |global: Value| {
+        let (ty, size) = (global.global_type(), layout.size(global.global_type()));
+        let alignment = if size >= CACHE_LINE { CACHE_LINE } else { layout.alignment(ty) }.max(global.alignment());
+        (global, Role::StaticLocal(locals.add(size.max(1), alignment.min(SCRATCH_ALIGNMENT))))
+    };
+    local_variables(instructions).into_iter().map(place).collect()
+}
+
 fn local_variables(instructions: &[Value]) -> Vec<Value> {
     let mut found = Vec::new();
     let mut pending: Vec<Value> = instructions.iter().rev().flat_map(|instruction| instruction.operands()).collect();
     while let Some(value) = pending.pop() {
-        if value.is_global_variable() && value.ty().address_space() == Some(LOCAL_SPACE) && !found.contains(&value) {
+        if value.is_global_variable() && value.ty().address_space() == Some(spir::LOCAL) && !found.contains(&value) {
             found.push(value);
         }
         pending.extend(parts(value));
@@ -159,7 +167,7 @@ fn argument(build: &Builder, module: &Module, passed: Value, structure: Option<T
 }
 
 /// The number or vector of type `ty` that has these bytes.
-pub fn constant(build: &Builder, layout: Layout, ty: Type, bytes: &[u8]) -> Option<Value> {
+fn constant(build: &Builder, layout: Layout, ty: Type, bytes: &[u8]) -> Option<Value> {
     let element =
         Some(ty.element()).filter(|element| element.address_space().is_none() && element.members().is_none())?;
     let bits = Type::int(layout.bits(element) as u32);
@@ -186,18 +194,18 @@ impl Item {
         let group = || counter(Role::Group(dimension), self.geometry.known(field(GROUPS, dimension)));
         let add = |left, right| build.add(left, right).without_wrap(false, true);
         let lowered = match name.as_str() {
-            "__kmx_local_id" => id(),
-            "__kmx_group_id" => group(),
-            "__kmx_global_id" if self.geometry.tiled => add(id(), size(OFFSET)),
-            "__kmx_global_id" => {
+            primitive::LOCAL_ID => id(),
+            primitive::GROUP_ID => group(),
+            primitive::GLOBAL_ID if self.geometry.tiled => add(id(), size(OFFSET)),
+            primitive::GLOBAL_ID => {
                 add(add(build.mul(group(), size(LOCAL)).without_wrap(false, true), id()), size(OFFSET))
             }
-            "__kmx_global_size" => size(GLOBAL),
-            "__kmx_local_size" => size(LOCAL),
-            "__kmx_num_groups" => size(GROUPS),
-            "__kmx_global_offset" => size(OFFSET),
-            "__kmx_work_dim" => build.resize(self.launch(self.function, DIMENSIONS), call.ty(), false),
-            "__kmx_print" => {
+            primitive::GLOBAL_SIZE => size(GLOBAL),
+            primitive::LOCAL_SIZE => size(LOCAL),
+            primitive::NUM_GROUPS => size(GROUPS),
+            primitive::GLOBAL_OFFSET => size(OFFSET),
+            primitive::WORK_DIM => build.resize(self.launch(self.function, DIMENSIONS), call.ty(), false),
+            primitive::PRINT => {
                 let plain = call.arguments().into_iter().map(|pointer| build.cast_pointer(pointer, Type::pointer(0)));
                 let ty = Type::function(call.ty(), &[Type::pointer(0); 2]);
                 build.call_pointer(ty, self.frame.get(self.function, Role::Launch(PRINT)), &Vec::from_iter(plain))

@@ -3,8 +3,8 @@
 
 use kernmux_abi::json::{ArgumentFact, Shape};
 
-use crate::cpu::frame::{Fields, Frame, Role};
-use crate::llvm::{AtomicOp, Builder, Function, IntPredicate, Opcode, Ordering, Type, Value};
+use crate::cpu::frame::{Fields, Frame, Reach, Role};
+use crate::llvm::{AtomicOp, Builder, Function, IntPredicate, Opcode, Type, Value};
 
 const MOST_BYTES: u64 = 64 << 10;
 /// With fewer work-items for each element, adding up the copies could cost more than it saves.
@@ -27,7 +27,7 @@ pub struct Tallies {
 pub fn privatise(function: Function, frame: &Frame, shape: &Shape) -> Tallies {
     let items = shape.global.map_or(0, |sizes| sizes.into_iter().fold(1, u64::saturating_mul));
     let mut tallies = Tallies::default();
-    for parameter in frame.parameters.iter().filter(|parameter| parameter.exclusive) {
+    for parameter in frame.parameters.iter().filter(|parameter| parameter.reach == Reach::Exclusive) {
         let Role::Argument(argument) = parameter.role else { continue };
         let &ArgumentFact::Buffer { max_bytes: bytes @ ..=MOST_BYTES, .. } = shape.argument(argument) else { continue };
         let buffer = frame.get(function, parameter.role);
@@ -48,8 +48,8 @@ pub fn privatise(function: Function, frame: &Frame, shape: &Shape) -> Tallies {
             let own = build.offset(build.offset(frame.get(function, Role::Tallies), Value::u64(offset)), place);
             // An overrun still goes where it would have, and is caught there.
             let is_inside = build.compare(IntPredicate::LLVMIntULT, place, Value::u64(count * size));
-            update.set_operand(0, build.select(is_inside, own, build.cast_pointer(address, own.ty())));
-            update.set_scope("singlethread");
+            update.set_address(build.select(is_inside, own, build.cast_pointer(address, own.ty())));
+            update.set_single_thread();
         }
         tallies.all.push(Tally { argument, offset, element, count });
     }
@@ -88,7 +88,7 @@ impl Tally {
             build.branch(build.compare(IntPredicate::LLVMIntNE, sum, self.element.zero()), changed, next);
             build.move_to(changed);
             let shared = build.element_address(self.element, buffer, &[index]);
-            build.atomic(AtomicOp::LLVMAtomicRMWBinOpAdd, shared, sum, Ordering::LLVMAtomicOrderingMonotonic);
+            build.add_relaxed(shared, sum);
             build.jump(next);
             build.move_to(next);
         });

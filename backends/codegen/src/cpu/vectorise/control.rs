@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Mask, Vectoriser};
-use crate::cpu::analysis::{Agreement, Level, SINK, Spread};
+use crate::analysis::{Agreement, Level, SINK, Spread};
 use crate::llvm::{Block, Builder, Opcode, Value};
 
 /// A stretch of one level that all lanes of `mask` enter together, and in which they all get to `stop`.

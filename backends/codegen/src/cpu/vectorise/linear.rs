@@ -4,7 +4,7 @@
 //! mask, the instruction's promises about overflow are therefore neither kept nor trusted.
 
 use super::{Mask, Vectoriser};
-use crate::cpu::analysis::Rule;
+use crate::analysis::Rule;
 use crate::llvm::IntPredicate::{LLVMIntEQ, LLVMIntSGT, LLVMIntSLE, LLVMIntUGT, LLVMIntULE};
 use crate::llvm::{Opcode, Value};
 
@@ -74,10 +74,7 @@ impl Vectoriser<'_> {
         }
         let mut firsts = bases.to_vec();
         let mut lasts: Vec<Value> = pairs().map(|(operand, base)| self.last(operand, base)).collect();
-        if matches!(
-            instruction.opcode(),
-            Some(Opcode::LLVMUDiv | Opcode::LLVMURem | Opcode::LLVMSDiv | Opcode::LLVMSRem)
-        ) {
+        if instruction.is_division() {
             let one = instruction.ty().constant(1);
             let positive = self.build.compare(LLVMIntSGT, bases[1], instruction.ty().zero());
             firsts[1] = self.build.select(positive, bases[1], one);

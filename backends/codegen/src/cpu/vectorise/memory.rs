@@ -1,12 +1,14 @@
 //! Loads and stores, each in the cheapest form that the lanes' addresses allow.
 
 use super::{Mask, RARE, SOME_LANE, Vectoriser};
-use crate::cpu::analysis::Spread;
+use crate::analysis::Spread;
 use crate::cpu::spill::Spills;
 use crate::llvm::{Layout, Opcode, Type, Value};
 
 /// How many elements one lane's share of memory may have for each that is used, before a gather is cheaper.
 const MOST_WASTE: usize = 4;
+/// The most elements in that share.
+const LONGEST_STEP: usize = 32;
 
 /// How the lanes of a load or store reach memory, if its address is as linear as it seems.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +31,7 @@ impl Access {
         match step.unsigned_abs() as usize {
             0 => Access::Single,
             apart if apart < count && instruction.is(Opcode::LLVMStore) => Access::Scattered,
-            apart if apart <= count * allowed && apart <= 32 => Access::Block { step },
+            apart if apart <= count * allowed && apart <= LONGEST_STEP => Access::Block { step },
             _ => Access::Scattered,
         }
     }
@@ -114,6 +116,7 @@ impl Vectoriser<'_> {
         self.in_rows(&transfer, addresses, &|lane| spills.lane(&self.build, addresses, Value::u64(lane as u64)))
     }
 
+    /// Emits both forms of an access, and merges their results.
     fn either(
         &self,
         test: Value,
@@ -140,6 +143,7 @@ impl Vectoriser<'_> {
         firsts.into_iter().zip(seconds).map(merge).collect()
     }
 
+    /// An access whose lanes all have one address.
     fn single(&self, instruction: Value, transfer: &Transfer, address: Value) -> Vec<Value> {
         let Some(data) = &transfer.data else { return self.broadcast(self.build.copy_with(instruction, &[address])) };
         // The last work-item wins, as it does on the scalar path.
@@ -155,6 +159,7 @@ impl Vectoriser<'_> {
         if index == 0 { base } else { self.build.element_address(transfer.element, base, &[Value::u64(index as u64)]) }
     }
 
+    /// An access whose lanes lie `step` elements apart, as one wide access and shuffles.
     fn block(&self, transfer: &Transfer, base: Value, step: i64) -> Vec<Value> {
         let (apart, count, width) = (step.unsigned_abs() as usize, transfer.count, self.width);
         if apart < count {
@@ -218,6 +223,7 @@ impl Vectoriser<'_> {
         [self.transposed(&part(0..rows), address), self.gathered(&part(rows..transfer.count), rest, &[])].concat()
     }
 
+    /// A gather or a scatter for each element, or for all at once if they fit one integer. Each call gets `marks`.
     fn gathered(&self, transfer: &Transfer, addresses: Value, marks: &[&str]) -> Vec<Value> {
         let whole = transfer.element.vector(transfer.count.max(1));
         let bits = self.layout.bits(whole);

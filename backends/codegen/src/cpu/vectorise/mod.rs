@@ -22,8 +22,8 @@ pub use serial::combinable;
 pub use widen::is_widened;
 
 use self::values::{Lanes, Variables};
-use super::analysis::Divergence;
 use super::processor::Simd;
+use crate::analysis::Divergence;
 use crate::llvm::{Builder, Function, Layout, Type, Value};
 
 /// Marks a masked access that has at least one active lane.

@@ -1,10 +1,12 @@
 //! Instructions with no vector form, such as atomics and `printf`: they run for each active lane, in order.
 
 use super::{Mask, Vectoriser};
-use crate::cpu::analysis::{Divergence, Spread};
+use crate::analysis::{Divergence, Spread};
 use crate::cpu::passes::local_atomics::is_private_to_thread;
 use crate::cpu::spill::{Spills, lane_address, reload};
 use crate::llvm::{AtomicOp, Opcode, Type, Value};
+
+const MOST_UNROLLED_LANES: usize = 8;
 
 impl Vectoriser<'_> {
     pub(super) fn emit_serial(&self, instruction: Value, mask: Mask) -> Vec<Value> {
@@ -34,7 +36,8 @@ impl Vectoriser<'_> {
         });
         // A plain update costs less than a round of the loop does.
         if mask == Mask::Full && is_private_to_thread(instruction) {
-            self.build.block().value().users()[0].ask_unrolling(self.width.min(8));
+            let latch = self.build.block().predecessors()[0].terminator();
+            latch.ask_unrolling(self.width.min(MOST_UNROLLED_LANES));
         }
         outputs.into_iter().zip(results).map(|(output, ty)| self.build.fit(reload(&self.build, output), ty)).collect()
     }

@@ -6,6 +6,8 @@ use crate::llvm::Value;
 
 /// Before AVX-512, only shuffles that stay within this many bytes are cheap.
 const TILE_BYTES: u64 = 16;
+/// With registers of this size, any shuffle within one is.
+const WIDE_REGISTER_BYTES: u64 = 64;
 
 impl Vectoriser<'_> {
     fn tile_side(&self, transfer: &Transfer) -> usize {
@@ -13,7 +15,7 @@ impl Vectoriser<'_> {
     }
 
     pub(super) fn moves_in_tiles(&self, transfer: &Transfer) -> bool {
-        self.simd.register_bits < 512 && transfer.count.min(self.width) >= self.tile_side(transfer)
+        self.simd.register_bits < 8 * WIDE_REGISTER_BYTES && transfer.count.min(self.width) >= self.tile_side(transfer)
     }
 
     /// Square tiles lie side by side in the vectors, and are all transposed at once.
@@ -51,7 +53,7 @@ impl Vectoriser<'_> {
         let cut =
             |vector: Value, start: usize, length: usize| self.build.permute(vector, (start..start + length).map(Some));
         // Shuffles cost least within one register's worth of lanes.
-        let group = width.min(count.max(64 / self.layout.size(transfer.element) as usize));
+        let group = width.min(count.max((WIDE_REGISTER_BYTES / self.layout.size(transfer.element)) as usize));
         let regroup = |vectors: &[Value], length: usize| {
             if vectors.len() * length == group * count {
                 return vectors.to_vec();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Mask, Vectoriser};
-use crate::cpu::analysis::{Agreement, Level, Spread};
+use crate::analysis::{Agreement, Level, Spread};
 use crate::llvm::{Opcode, Type, Value};
 
 /// A value of the scalar function. Its [`Spread`] says which parts there are.

@@ -2,7 +2,7 @@
 
 use super::values::Lanes;
 use super::{Mask, Vectoriser};
-use crate::cpu::analysis::{Spread, is_pure};
+use crate::analysis::{Spread, is_idempotent};
 use crate::llvm::{IntPredicate, Opcode, Type, Value};
 
 /// Intrinsics whose operands and result all have one type.
@@ -26,10 +26,10 @@ pub fn is_widened(instruction: Value) -> bool {
         None if instruction.address().is_some() => {
             let element = instruction.accessed_type().element();
             let whole_bytes = element.int_bits().is_none_or(|bits| bits >= 8 && bits.is_power_of_two());
-            is_pure(instruction) && plain(instruction.accessed_type()) && whole_bytes
+            is_idempotent(instruction) && plain(instruction.accessed_type()) && whole_bytes
         }
         None if instruction.is(Opcode::LLVMGetElementPtr) => instruction.ty().vector_length().is_none(),
-        None => is_pure(instruction),
+        None => is_idempotent(instruction),
     }
 }
 

@@ -83,6 +83,7 @@ impl Globals {
             Op::SpecConstantOp => fold(self, &ty()?, arguments, module.from_clang)?,
             Op::ConstantSampler => {
                 let (addressing, normalised, filter) = (arguments.word(0)?, arguments.word(1)?, arguments.word(2)?);
+                // OpenCL C's bits: normalised coordinates in the lowest, then the addressing mode, then one for each filter.
                 return Ok(Global::Sampler((addressing & 7) << 1 | normalised & 1 | 0x10 << (filter & 1)));
             }
             _ => return Err(unsupported!("this instruction")),

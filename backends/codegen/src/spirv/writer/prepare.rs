@@ -1,7 +1,7 @@
 //! Rewrites what LLVM 22's SPIR-V back end would translate wrongly, or not at all.
 
 use crate::builtins::{self, plain_name};
-use crate::llvm::{Builder, Function, Linkage, Module, Opcode, Place, Type, Value};
+use crate::llvm::{Builder, Function, Linkage, Module, Opcode, Type, Value};
 use crate::spir::KERNEL_BODY_PREFIX;
 use crate::spirv::CLK_SNORM_INT8;
 
@@ -12,7 +12,7 @@ pub fn argument_notes(module: &Module) -> Vec<String> {
         Some(format!("{key}.{}.{}", kernel.name(), words.collect::<Option<String>>()?))
     };
     let keys = ["kernel_arg_type", "kernel_arg_base_type", "kernel_arg_type_qual"];
-    let kernels = module.functions().into_iter().filter(|function| function.is_kernel());
+    let kernels = module.kernels().into_iter();
     kernels.flat_map(|kernel| keys.map(|key| note(kernel, key))).flatten().collect()
 }
 
@@ -21,7 +21,7 @@ pub fn prepare(module: &Module) -> Result<(), String> {
     let replaced: Vec<String> =
         module.functions().into_iter().filter(|&each| is_mistranslated(each)).map(Function::name).collect();
     builtins::link_only(module, &replaced)?;
-    for function in module.functions().into_iter().filter(|function| !function.value().is_declaration()) {
+    for function in module.definitions() {
         // C's plain `inline` promises a definition elsewhere, which a kernel never has.
         if function.value().linkage() == Linkage::LLVMAvailableExternallyLinkage {
             function.value().set_linkage(Linkage::LLVMInternalLinkage);
@@ -29,9 +29,7 @@ pub fn prepare(module: &Module) -> Result<(), String> {
         if replaced.contains(&function.name()) || function.name().starts_with(KERNEL_BODY_PREFIX) {
             function.use_c_convention();
             function.value().set_linkage(Linkage::LLVMInternalLinkage);
-            function.remove_attribute(Place::Function, "optnone");
-            function.remove_attribute(Place::Function, "noinline");
-            function.add_attribute(Place::Function, "alwaysinline", 0);
+            function.force_inlining();
         }
     }
     module.run_passes("always-inline,globaldce,function(mem2reg)", None)?;
@@ -46,7 +44,7 @@ pub fn prepare(module: &Module) -> Result<(), String> {
         }
     }
     module.functions().into_iter().try_for_each(narrow_long_long)?;
-    let instructions = module.functions().into_iter().flat_map(|function| function.instructions());
+    let instructions = module.instructions().into_iter();
     instructions.filter(|value| value.is(Opcode::LLVMZExt)).for_each(mask_low_bits);
     Ok(())
 }

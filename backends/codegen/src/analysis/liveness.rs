@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::llvm::{Block, Function, Opcode, Value};
+use crate::llvm::{Block, Function, Value};
 
 /// For each of `points`, the instructions whose results are live on entry to it, in the function's order.
 pub fn live_into(function: Function, points: &[Block]) -> HashMap<Block, Vec<Value>> {
@@ -22,26 +22,4 @@ pub fn live_into(function: Function, points: &[Block]) -> HashMap<Block, Vec<Val
         }
     }
     live
-}
-
-impl Value {
-    /// Each instruction that uses this value, with the index of the operand.
-    pub fn uses(self) -> Vec<(Value, usize)> {
-        let mut seen = HashSet::new();
-        let places = |user: Value| {
-            let operands = user.operands().into_iter().enumerate();
-            operands.filter(move |&(_, operand)| operand == self).map(move |(index, _)| (user, index))
-        };
-        self.users().into_iter().filter(|&user| seen.insert(user)).flat_map(places).collect()
-    }
-
-    /// The instruction before which this one's operand at `index` must be ready.
-    pub fn point_of_use(self, index: usize) -> Value {
-        if self.is(Opcode::LLVMPHI) { self.incoming()[index].1.terminator() } else { self }
-    }
-
-    /// The block of [`Value::point_of_use`].
-    pub fn block_of_use(self, index: usize) -> Block {
-        self.point_of_use(index).block()
-    }
 }

@@ -4,10 +4,14 @@
 //! and `i < n` are the same, in nearly every group of lanes. Such a value is *guarded*: the vectoriser computes a
 //! scalar test of whether the guess holds this time, and keeps a general form for when it does not.
 
-use crate::llvm::{IntPredicate, Layout, Opcode, Value};
+use crate::llvm::{IntPredicate, Layout, Opcode, Place, Value};
 
 /// The most lanes there can be, so that a mask fits an integer register.
 pub const MAX_WIDTH: usize = 64;
+/// A guess is worth its test if it mostly holds for this many lanes.
+const USUAL_WIDTH: i64 = 16;
+/// The bits of an address. No stride is worth following beyond them, and sums of smaller ones cannot overflow.
+const ADDRESS_BITS: u32 = 48;
 
 /// How a value differs across the lanes that are active.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,12 +80,11 @@ pub enum Rule {
     Choice,
 }
 
-/// Whether running `instruction` once can stand for running it several times on the same operands.
-pub fn is_pure(instruction: Value) -> bool {
+/// Whether running `instruction` once can stand for running it several times on the same operands. That is so of plain
+/// loads and stores too: it does not say that the instruction may be moved.
+pub fn is_idempotent(instruction: Value) -> bool {
     match instruction.callee() {
-        Some(callee) => {
-            callee.intrinsic().is_some() && callee.has_attribute(crate::llvm::Place::Function, "speculatable")
-        }
+        Some(callee) => callee.intrinsic().is_some() && callee.has_attribute(Place::Function, "speculatable"),
         None if instruction.is(Opcode::LLVMFence) => true,
         None => !(instruction.is(Opcode::LLVMCall) || instruction.is_volatile() || instruction.is_atomic()),
     }
@@ -92,7 +95,7 @@ pub fn is_cheap(instruction: Value) -> bool {
     use Opcode::*;
     match instruction.opcode() {
         Some(LLVMFDiv | LLVMFRem) => false,
-        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => instruction.operand(1).as_int().is_some_and(|by| by > 0),
+        _ if instruction.is_division() => instruction.operand(1).as_int().is_some_and(|by| by > 0),
         Some(LLVMGetElementPtr | LLVMICmp | LLVMSelect | LLVMFreeze) => true,
         Some(LLVMCall) => {
             matches!(instruction.intrinsic().as_deref(), Some("smin" | "smax" | "umin" | "umax" | "usub.sat"))
@@ -104,7 +107,7 @@ pub fn is_cheap(instruction: Value) -> bool {
 /// The spread of any instruction but a phi.
 pub fn spread_of(instruction: Value, layout: Layout, spread: &dyn Fn(Value) -> Spread) -> (Spread, Rule) {
     let operands: Vec<Spread> = instruction.arguments().into_iter().map(spread).collect();
-    if !is_pure(instruction) {
+    if !is_idempotent(instruction) {
         return (Spread::Varying, Rule::Plain);
     }
     if operands.iter().all(|&operand| operand == Spread::Uniform) {
@@ -118,7 +121,7 @@ pub fn spread_of(instruction: Value, layout: Layout, spread: &dyn Fn(Value) -> S
         form.guarded |= rule != Rule::Plain || forms.iter().any(|operand| operand.guarded);
         // Tests take the lanes' span to be under half the type's range.
         let span = i128::from(form.stride).abs() * (MAX_WIDTH as i128 - 1);
-        (span < 1 << (bits.min(48) - 1)).then_some((Spread::Linear(form), rule))
+        (span < 1 << (bits.min(ADDRESS_BITS) - 1)).then_some((Spread::Linear(form), rule))
     };
     linear().unwrap_or((Spread::Varying, Rule::Plain))
 }
@@ -226,7 +229,7 @@ impl Operation<'_> {
 
     /// Whether the lanes will often lie between two multiples of `period`. An unknown one is taken to be long.
     fn rarely_crosses(&self, period: Option<i64>) -> bool {
-        period.is_none_or(|period| period >= 16 * self.forms[0].stride.abs())
+        period.is_none_or(|period| period >= USUAL_WIDTH * self.forms[0].stride.abs())
     }
 
     fn quotient(&self, divisor: Option<i64>, signed: bool) -> Form {
@@ -247,9 +250,9 @@ impl Operation<'_> {
         }
         let set = match mask.as_int() {
             Some(mask) => {
-                // The bits in which sixteen lanes differ, at the least.
-                let moving =
-                    ((16 * stride.unsigned_abs()).next_power_of_two() as i64 - 1) & -1 << stride.trailing_zeros();
+                // The bits in which the usual number of lanes differ, at the least.
+                let moving = ((USUAL_WIDTH * stride).unsigned_abs().next_power_of_two() as i64 - 1)
+                    & -1 << stride.trailing_zeros();
                 (mask & moving == 0 || mask & moving == moving).then_some(mask & moving != 0)?
             }
             None => opcode == Opcode::LLVMAnd && !self.instruction.users().iter().all(|user| user.is(Opcode::LLVMICmp)),

@@ -4,13 +4,15 @@ mod divergence;
 mod flow;
 mod liveness;
 pub mod pattern;
+mod reach;
 mod rounds;
 mod spread;
 
 pub use divergence::{Agreement, Divergence};
-pub use flow::{CANONICAL_FORM, Flow, Level, SINK, closure};
+pub use flow::{CANONICAL_FORM, Flow, Level, SINK};
 pub use liveness::live_into;
+pub use reach::closure;
 pub use rounds::steps_by_round;
-pub use spread::{Linear, MAX_WIDTH, Rule, Spread, is_cheap, is_pure, spread_of};
+pub use spread::{Linear, MAX_WIDTH, Rule, Spread, is_cheap, is_idempotent, spread_of};
 
 pub use crate::llvm::Sum;

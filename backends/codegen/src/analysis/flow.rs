@@ -4,7 +4,6 @@
 //! each of which goes by its header. Edges that repeat the loop, leave it or return all lead to [`SINK`].
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::hash::Hash;
 
 use crate::llvm::{Block, Function};
 
@@ -182,37 +181,5 @@ impl Flow {
             }
         }
         found
-    }
-}
-
-/// `starts`, and all that `next` leads to from them.
-pub fn closure<T: Copy + Eq + Hash>(starts: impl IntoIterator<Item = T>, next: impl Fn(T) -> Vec<T>) -> HashSet<T> {
-    let (mut pending, mut found) = (Vec::from_iter(starts), HashSet::new());
-    while let Some(item) = pending.pop() {
-        if found.insert(item) {
-            pending.extend(next(item));
-        }
-    }
-    found
-}
-
-impl Block {
-    /// This block and those it leads to, in reverse post-order, going on only from blocks that are `passable`.
-    pub fn reachable(self, passable: impl Fn(Block) -> bool) -> Vec<Block> {
-        let onward = |block: Block| if passable(block) { block.successors() } else { Vec::new() };
-        let (mut order, mut seen) = (Vec::new(), HashSet::from([self]));
-        let mut path = vec![(self, onward(self))];
-        while let Some((block, untried)) = path.last_mut() {
-            match untried.pop() {
-                Some(next) if seen.insert(next) => path.push((next, onward(next))),
-                Some(_) => {}
-                None => {
-                    order.push(*block);
-                    path.pop();
-                }
-            }
-        }
-        order.reverse();
-        order
     }
 }

@@ -1,6 +1,6 @@
 //! The [`Spread`] of every value in a function, and where work-items part ways and meet again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Flow, Linear, Rule, SINK, Spread, spread_of};
 use crate::llvm::{Function, Opcode, Value};
@@ -28,24 +28,26 @@ pub struct Divergence {
 }
 
 impl Divergence {
-    /// Parameters are uniform, apart from `seeds`. `None` if the function is not in canonical form.
+    /// `seeds` give the spreads of some values; other parameters are uniform. `None` if the function is not in canonical form.
     pub fn of(function: Function, seeds: &[(Value, Spread)]) -> Option<Divergence> {
         let spreads = seeds.iter().map(|&(value, spread)| (value, (spread, Rule::Plain))).collect();
         let (meetings, loops, partial) = Default::default();
         let mut found = Divergence { flow: Flow::of(function)?, spreads, meetings, loops, partial };
-        let mut branches = HashMap::new();
-        while found.sweep(function, &mut branches) {}
+        let (seeded, mut branches) = (seeds.iter().map(|&(value, _)| value).collect(), HashMap::new());
+        while found.sweep(function, &seeded, &mut branches) {}
         Some(found)
     }
 
     /// One pass over the function. Returns whether anything changed.
-    fn sweep(&mut self, function: Function, branches: &mut HashMap<usize, Agreement>) -> bool {
+    fn sweep(&mut self, function: Function, seeded: &HashSet<Value>, branches: &mut HashMap<usize, Agreement>) -> bool {
         let mut changed = false;
         for block in 0..self.flow.blocks.len() {
             for instruction in self.flow.blocks[block].instructions() {
+                if instruction.is_terminator() || seeded.contains(&instruction) {
+                    continue;
+                }
                 let found = match instruction.is(Opcode::LLVMPHI) {
                     true => (self.phi_spread(instruction, block), Rule::Plain),
-                    false if instruction.is_terminator() => continue,
                     false => spread_of(instruction, function.layout(), &|value| self.spread(value)),
                 };
                 changed |= self.spreads.insert(instruction, found) != Some(found);
