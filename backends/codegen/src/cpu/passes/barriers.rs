@@ -97,8 +97,7 @@ pub fn split(
             }
         });
     }
-    let saves_pointers = homes.keys().flat_map(|value| value.ty().leaves()).any(|leaf| leaf.address_space().is_some())
-        || source.instructions().iter().any(|instruction| instruction.is(Opcode::LLVMIntToPtr));
+    let saves_pointers = homes.keys().any(|value| value.ty().has_pointer()) || hides_pointers(source);
     let running = resumptions
         .iter()
         .any(|&block| group.reaching(group.flow.number(block)) != Agreement::Always)
@@ -109,6 +108,16 @@ pub fn split(
     let regions =
         (0..splitter.starts.len()).map(|number| splitter.region(number, frame.declare(module, &name(number))));
     Regions { regions: regions.collect(), kept_bytes: kept.bytes(), saves_pointers }
+}
+
+/// Whether a pointer may pass through memory or an integer. One region could then get it from another.
+fn hides_pointers(function: Function) -> bool {
+    let instructions = function.instructions();
+    let has = |opcode| instructions.iter().any(|instruction| instruction.is(opcode));
+    let moves_one =
+        |opcode| instructions.iter().any(|access| access.is(opcode) && access.accessed_type().has_pointer());
+    has(Opcode::LLVMIntToPtr)
+        || (moves_one(Opcode::LLVMLoad) && (moves_one(Opcode::LLVMStore) || has(Opcode::LLVMPtrToInt)))
 }
 
 impl Splitter<'_> {

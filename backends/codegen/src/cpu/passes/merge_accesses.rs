@@ -86,7 +86,7 @@ fn runs_in(block: Block, lanes: &Divergence, layout: Layout, exclusive: &dyn Fn(
     let (mut open, mut closed): (Vec<Run>, Vec<Run>) = Default::default();
     for (place, access) in block.instructions().into_iter().enumerate() {
         let Some(address) = access.address().filter(|_| is_widened(access)) else {
-            if !is_idempotent(access) || access.is(Opcode::LLVMFence) {
+            if access.address().is_some() || access.is(Opcode::LLVMFence) || !is_idempotent(access) {
                 closed.append(&mut open);
             }
             continue;

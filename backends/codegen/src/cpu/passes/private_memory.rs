@@ -71,7 +71,12 @@ fn granule(layout: Layout, alignment: u64, accesses: &[Value]) -> Option<u64> {
         Some(_) => granule == 8,
         None => element.members().is_none() && layout.bits(element) == 8 * layout.size(element),
     };
-    accesses.iter().map(element).all(can_be_cut).then_some(granule)
+    // An array has no cast to another type, so its elements must be the pieces.
+    let fits = |access: &Value| {
+        let is_array = access.accessed_type() != element(access) && access.accessed_type().vector_length().is_none();
+        can_be_cut(element(access)) && (!is_array || layout.size(element(access)) == granule)
+    };
+    accesses.iter().all(fits).then_some(granule)
 }
 
 fn interleave(frame: &Frame, access: Value, start: u64, granule: u64) {

@@ -168,8 +168,8 @@ fn argument(build: &Builder, module: &Module, passed: Value, structure: Option<T
 
 /// The number or vector of type `ty` that has these bytes.
 fn constant(build: &Builder, layout: Layout, ty: Type, bytes: &[u8]) -> Option<Value> {
-    let element =
-        Some(ty.element()).filter(|element| element.address_space().is_none() && element.members().is_none())?;
+    let is_number = |element: &Type| element.is_float() || element.int_bits().is_some_and(|bits| bits <= 64);
+    let element = Some(ty.element()).filter(is_number)?;
     let bits = Type::int(layout.bits(element) as u32);
     let number = |bytes: &[u8]| {
         let value = bytes.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte));

@@ -11,6 +11,7 @@ pub const TESTS: &[Portable] = portable![
     asynchronous_copies_gather_and_scatter,
     state_survives_barriers_in_a_loop,
     restrict_does_not_hide_other_work_items,
+    a_table_of_pointers_still_aliases_after_a_barrier,
     large_values_are_copied_and_cleared,
     program_variables_outlast_launches,
     expressions_have_their_specified_values,
@@ -138,6 +139,21 @@ fn restrict_does_not_hide_other_work_items(sandbox: &Sandbox, processor: &Proces
         }";
     let job = Job { local: Some([4, 1, 1]), ..Job::new(source, 4) }.with(&[9; 5]);
     assert_eq!(processor.run::<i32>(sandbox, &job), [2, 3, 50, 9, 9]);
+}
+
+fn a_table_of_pointers_still_aliases_after_a_barrier(sandbox: &Sandbox, processor: &Processor) {
+    let source = "kernel void k(global int *out) {
+        local int front[16], back[16];
+        local int *sides[2] = {front, back};
+        int id = get_local_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        front[id] = 1;
+        back[id] = 2;
+        sides[out[id]][id] = 7;
+        out[id] = 10 * front[id] + back[id];
+    }";
+    let job = Job { local: Some([16, 1, 1]), ..Job::new(source, 16) }.with(&[[0, 1]; 8]);
+    assert_eq!(processor.run::<[i32; 2]>(sandbox, &job), [[72, 17]; 8]);
 }
 
 fn large_values_are_copied_and_cleared(sandbox: &Sandbox, processor: &Processor) {
