@@ -306,13 +306,13 @@ impl Builder {
         ffi!(LLVMBuildBr(self.0, to.0));
     }
 
-    pub fn branch(&self, condition: Value, then: Block, otherwise: Block) {
-        ffi!(LLVMBuildCondBr(self.0, condition.0, then.0, otherwise.0));
+    pub fn branch(&self, condition: Value, then: Block, otherwise: Block) -> Value {
+        Value(ffi!(LLVMBuildCondBr(self.0, condition.0, then.0, otherwise.0)))
     }
 
     /// A branch that seldom goes to `rare`.
     pub fn branch_likely(&self, condition: Value, likely: Block, rare: Block) {
-        Value(ffi!(LLVMBuildCondBr(self.0, condition.0, likely.0, rare.0))).expect_true();
+        self.branch(condition, likely, rare).expect_true();
     }
 
     pub fn switch(&self, on: Value, otherwise: Block, cases: &[(Value, Block)]) {

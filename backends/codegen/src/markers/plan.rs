@@ -108,7 +108,7 @@ impl Plan {
                 self.sites.extend((when != When::Never).then_some(Site { described, kind, when, blocks, latches }));
             };
             add(Kind::Prolog, choice.function, function.value().line().unwrap_or(0), vec![function.entry()], vec![]);
-            for found in loops::find(function) {
+            for found in loops::as_written(function) {
                 add(Kind::Loop, choice.loops, found.line(), vec![found.header], found.latches);
             }
             let last_line = returns(function).iter().filter_map(|block| block.terminator().line()).max();

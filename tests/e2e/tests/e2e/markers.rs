@@ -41,6 +41,8 @@ pub fn trials() -> Vec<Trial> {
         counts_are_the_sources_in_every_build,
         counts_survive_a_kmx_file_and_spirv,
         back_end_counts_follow_the_optimiser,
+        a_loop_that_cannot_repeat_counts_its_one_arrival,
+        a_loop_with_two_exits_keeps_its_back_end_marker,
         counters_leave_the_lanes_where_they_were,
         the_override_file_is_watched,
         doubtful_flags_draw_warnings,
@@ -137,6 +139,37 @@ fn counts_survive_a_kmx_file_and_spirv(sandbox: &Sandbox) {
         *without_lines.entry((function, kind, 0)).or_default() += count;
     }
     assert_eq!(counts(sandbox, "-fmarker-count=me"), without_lines);
+}
+
+/// The line and the count of each loop of the kernel `k(global int *out)`, over four work-items.
+fn loop_counts(sandbox: &Sandbox, source: &str, when: &str) -> Value {
+    sandbox.job(source, &[job::launch("k", &[4], &["out".into()])], &[job::zeros("out", "i32", 4)], &[]);
+    let report = sandbox.report(&["--options", &format!("-floop-marker-count={when}")]);
+    report["markers"]["sites"].as_array().unwrap().iter().map(|site| json!([site["line"], site["count"]])).collect()
+}
+
+fn a_loop_that_cannot_repeat_counts_its_one_arrival(sandbox: &Sandbox) {
+    let source = "kernel void k(global int *out) {
+        int x = get_global_id(0);
+        while (x > 1) { x++; break; }
+        while (1) { x++; break; }
+        for (;;) { x++; break; }
+        for (int i = 0; i < x; i++) { x++; break; }
+        do { x++; break; } while (x > 2 && x < 9);
+        do { x++; } while (0);
+        while (1) { int next = ++out[get_global_id(0)]; if (next == 2) break; }
+        out[get_global_id(0)] = x;
+    }";
+    assert_eq!(loop_counts(sandbox, source, "me"), json!([[3, 4], [4, 4], [5, 4], [6, 4], [7, 4], [9, 8]]));
+}
+
+fn a_loop_with_two_exits_keeps_its_back_end_marker(sandbox: &Sandbox) {
+    let source = "kernel void k(global int *out) {
+        int x = get_global_id(0), rounds = 0, limit = out[x] + 9;
+        do { if (x > 50) break; x = x * x + 2; } while (++rounds < limit);
+        out[get_global_id(0)] = rounds;
+    }";
+    assert_eq!(loop_counts(sandbox, source, "be"), json!([[3, 5 + 4 + 4 + 3]]));
 }
 
 fn back_end_counts_follow_the_optimiser(sandbox: &Sandbox) {

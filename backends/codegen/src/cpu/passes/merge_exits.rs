@@ -42,7 +42,7 @@ fn merge_loop(header: Block) -> Option<()> {
         phi.replace_uses(merged);
         phi.erase();
     }
-    build.branch(repeats, header, exit);
+    build.branch(repeats, header, exit).describe_loop_like(end);
     Builder::before(early).jump(latch);
     [end, early].into_iter().for_each(Value::erase);
     Some(())
