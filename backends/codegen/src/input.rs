@@ -3,18 +3,40 @@
 use kernmux_abi::json::{CompileReport, InputInfo, format};
 use kernmux_sdk::{Error, Result};
 
+use crate::clang::{self, Inline};
 use crate::llvm::Module;
 use crate::options::Options;
-use crate::{clang, spir, spirv};
+use crate::{flatten, spir, spirv};
 
 /// Reads and links `inputs`. Warnings and dependencies go to `report`.
 pub fn read(infos: &[InputInfo], inputs: &[&[u8]], options: &Options, report: &mut CompileReport) -> Result<Module> {
     if infos.len() != inputs.len() {
         return Err(Error::invalid_value(format!("{} inputs are described, and {} given", infos.len(), inputs.len())));
     }
+    let before = report.clone();
+    let module = link(infos, inputs, options, Inline::C99, report)?;
+    // A function that is both `inline` and `noinline` looks undefined, until the source is read by GNU's older rules.
+    if infos.iter().any(|info| info.format == format::OPENCL_C) && flatten::lacks_a_function(&module) {
+        let mut again = before;
+        let whole = link(infos, inputs, options, Inline::Gnu, &mut again);
+        if let Some(whole) = whole.ok().filter(|whole| !flatten::lacks_a_function(whole)) {
+            *report = again;
+            return Ok(whole);
+        }
+    }
+    Ok(module)
+}
+
+fn link(
+    infos: &[InputInfo],
+    inputs: &[&[u8]],
+    options: &Options,
+    inline: Inline,
+    report: &mut CompileReport,
+) -> Result<Module> {
     let mut linked: Option<Module> = None;
     for (info, bytes) in infos.iter().zip(inputs) {
-        let module = read_one(info, bytes, options, report)?;
+        let module = read_one(info, bytes, options, inline, report)?;
         match &linked {
             Some(linked) => linked.link(module).map_err(|cause| refusal(info, cause))?,
             None => linked = Some(module),
@@ -23,10 +45,16 @@ pub fn read(infos: &[InputInfo], inputs: &[&[u8]], options: &Options, report: &m
     linked.ok_or_else(|| Error::invalid_value("there is nothing to compile"))
 }
 
-fn read_one(info: &InputInfo, bytes: &[u8], options: &Options, report: &mut CompileReport) -> Result<Module> {
+fn read_one(
+    info: &InputInfo,
+    bytes: &[u8],
+    options: &Options,
+    inline: Inline,
+    report: &mut CompileReport,
+) -> Result<Module> {
     match info.format.as_str() {
         format::OPENCL_C => {
-            let translation = clang::translate(info, bytes, options)?;
+            let translation = clang::translate(info, bytes, options, inline)?;
             report.log += &translation.warnings;
             report.dependencies.extend(translation.dependencies);
             Module::parse(&info.name, &translation.bitcode).map_err(|cause| refusal(info, cause))
@@ -47,7 +75,7 @@ fn read_one(info: &InputInfo, bytes: &[u8], options: &Options, report: &mut Comp
 #[cfg(test)]
 pub fn from_source(source: &str) -> Module {
     let info = InputInfo { name: "k.cl".to_owned(), format: format::OPENCL_C.to_owned(), folder: None };
-    read_one(&info, source.as_bytes(), &Options::default(), &mut CompileReport::default()).unwrap()
+    read_one(&info, source.as_bytes(), &Options::default(), Inline::C99, &mut CompileReport::default()).unwrap()
 }
 
 /// A module that another program made.

@@ -28,14 +28,16 @@ pub struct Divergence {
 }
 
 impl Divergence {
-    /// `seeds` give the spreads of some values; other parameters are uniform. `None` if the function is not in canonical form.
-    pub fn of(function: Function, seeds: &[(Value, Spread)]) -> Option<Divergence> {
+    /// `seeds` give the spreads of some values; other parameters are uniform. The function must be in canonical form.
+    pub fn of(function: Function, seeds: &[(Value, Spread)]) -> Result<Divergence, String> {
+        let disorder = || format!("the loops of `{}` could not be put in order", function.name());
         let spreads = seeds.iter().map(|&(value, spread)| (value, (spread, Rule::Plain))).collect();
         let (meetings, loops, partial) = Default::default();
-        let mut found = Divergence { flow: Flow::of(function)?, spreads, meetings, loops, partial };
+        let mut found =
+            Divergence { flow: Flow::of(function).ok_or_else(disorder)?, spreads, meetings, loops, partial };
         let (seeded, mut branches) = (seeds.iter().map(|&(value, _)| value).collect(), HashMap::new());
         while found.sweep(function, &seeded, &mut branches) {}
-        Some(found)
+        Ok(found)
     }
 
     /// One pass over the function. Returns whether anything changed.

@@ -3,10 +3,13 @@
 //! Sums run in work-item order, so floating-point results are the same on every target.
 
 use super::Call;
-use super::types::{Element, INT, SIZE, Type};
+use super::types::{Element, INT, SIZE, Type, VOID};
 use super::value::Value;
 use super::work_item::{barrier, group_size, linear, local_index};
 use crate::{primitive, spir};
+
+/// Marks the barrier at which a shuffle waits for the values of the other work-items.
+pub const SHUFFLE: &str = "shuffle";
 
 pub fn define<'a>(call: &Call<'a>) -> Option<Value<'a>> {
     let name = call.name.strip_prefix("work_group_").or_else(|| call.name.strip_prefix("sub_group_"))?;
@@ -16,6 +19,7 @@ pub fn define<'a>(call: &Call<'a>) -> Option<Value<'a>> {
         "broadcast" => Some(broadcast(call, value, position)),
         "all" => scan(call, truth(), "reduce", "min"),
         "any" => scan(call, truth(), "reduce", "max"),
+        _ if name.starts_with("shuffle") => shuffle(call, value, name, position.first()?.to(SIZE)),
         _ => name.rsplit_once('_').and_then(|(form, operation)| scan(call, value, form, operation)),
     }
 }
@@ -36,6 +40,23 @@ fn broadcast<'a>(call: &Call<'a>, value: Value<'a>, position: &[Value<'a>]) -> V
     let result = slot.load(value.ty);
     barrier(body);
     result
+}
+
+fn shuffle<'a>(call: &Call<'a>, value: Value<'a>, name: &str, operand: Value<'a>) -> Option<Value<'a>> {
+    let (body, ty, slots, index) = (call.body, value.ty, slots(call), local_index(call.body));
+    let source = match name {
+        "shuffle" => operand,
+        "shuffle_xor" => index ^ operand,
+        "shuffle_up" => index - operand,
+        "shuffle_down" => index + operand,
+        _ => return None,
+    };
+    slots.offset(ty, index).store(value);
+    body.emit(VOID, format_args!("call void @{}() \"{SHUFFLE}\"", primitive::BARRIER));
+    // From beyond the group the result is undefined, and a work-item gets its own value.
+    let result = slots.offset(ty, source.less(group_size(body)).pick(source, index)).load(ty);
+    barrier(body);
+    Some(result)
 }
 
 fn scan<'a>(call: &Call<'a>, value: Value<'a>, form: &str, operation: &str) -> Option<Value<'a>> {

@@ -24,6 +24,7 @@ mod work_item;
 use std::collections::BTreeSet;
 
 use body::Body;
+pub use collective::SHUFFLE;
 use demangle::Parameter;
 pub use demangle::plain_name;
 use value::Value;
@@ -45,6 +46,8 @@ pub struct Target<'a> {
     /// The most work-items in a work-group.
     pub max_work_group_size: u64,
 }
+
+const ANY_TARGET: Target = Target { overrides: "", max_work_group_size: 0 };
 
 impl Target<'_> {
     /// Whether the overrides or the library define `symbol`.
@@ -99,7 +102,12 @@ pub fn link(module: &Module, target: Target) -> Result<(), String> {
 
 /// Defines these builtins alone. They must be the same on every target.
 pub fn link_only(module: &Module, symbols: &[String]) -> Result<(), String> {
-    link_symbols(module, symbols, Target { overrides: "", max_work_group_size: 0 })
+    link_symbols(module, symbols, ANY_TARGET)
+}
+
+/// Whether [`link`] would define `symbol`.
+pub fn is_builtin(symbol: &str) -> bool {
+    define(symbol, ANY_TARGET, &mut BTreeSet::new()).is_some()
 }
 
 fn link_symbols(module: &Module, symbols: &[String], target: Target) -> Result<(), String> {

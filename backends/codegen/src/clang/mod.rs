@@ -55,6 +55,9 @@ const LENIENCY: &[&str] = &[
 
 const FLOAT_CONSTANTS: &str = "-cl-single-precision-constant";
 
+/// Only for a source that cannot do without them. One that tests for them has a way that is faster here.
+const SHUFFLES: &str = "-cl-ext=+cl_khr_subgroup_shuffle,+cl_khr_subgroup_shuffle_relative";
+
 const DEFAULT_STANDARD: &str = "CL1.2";
 const LATEST_STANDARD: &str = "CL3.0";
 
@@ -66,10 +69,24 @@ pub struct Translation {
     pub dependencies: Vec<PathBuf>,
 }
 
+/// What `inline` means without `static`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Inline {
+    /// The definition is only an offer, which clang withholds if the function is also `noinline`.
+    C99,
+    /// It is an ordinary definition.
+    Gnu,
+}
+
 /// Compiles `source`, in the first of the dialects that `options` allow in which it is valid.
-pub fn translate(info: &InputInfo, source: &[u8], options: &Options) -> Result<Translation> {
-    let source = Source { info, text: as_utf8(source), options, float_constants: false };
-    source.translate().or_else(|error| {
+pub fn translate(info: &InputInfo, source: &[u8], options: &Options, inline: Inline) -> Result<Translation> {
+    let mut source = Source { info, text: as_utf8(source), options, inline, shuffles: false, float_constants: false };
+    let mut outcome = source.translate();
+    if outcome.as_ref().is_err_and(misses_shuffles) {
+        source.shuffles = true;
+        outcome = source.translate();
+    }
+    outcome.or_else(|error| {
         if !source.may_need_float_constants(&error) {
             return Err(error);
         }
@@ -82,10 +99,16 @@ pub fn translate(info: &InputInfo, source: &[u8], options: &Options) -> Result<T
     })
 }
 
+fn misses_shuffles(error: &Error) -> bool {
+    ["sub_group_shuffle", "subgroup_shuffle"].iter().any(|name| error.message.contains(name))
+}
+
 struct Source<'a> {
     info: &'a InputInfo,
     text: Cow<'a, [u8]>,
     options: &'a Options,
+    inline: Inline,
+    shuffles: bool,
     float_constants: bool,
 }
 
@@ -146,6 +169,8 @@ impl Source<'_> {
         if !self.options.warnings_are_errors() {
             command.args(LENIENCY);
         }
+        command.args((self.inline == Inline::Gnu).then_some("-fgnu89-inline"));
+        command.args(self.shuffles.then_some(SHUFFLES));
         command.args(self.float_constants.then_some(FLOAT_CONSTANTS));
         command.args(["-emit-llvm-bc", "-fdeclare-opencl-builtins"]).args(&self.options.for_clang);
         for folder in folders {

@@ -48,11 +48,6 @@ impl Workshop<'_> {
     }
 }
 
-fn analyse(function: Function, seeds: &[(Value, Spread)]) -> Result<Divergence, String> {
-    Divergence::of(function, seeds)
-        .ok_or_else(|| format!("the loops of `{}` could not be put in order", function.name()))
-}
-
 /// Makes an id count whole vectors. That it is a multiple of `width` settles many of the vectoriser's tests.
 fn count_in_vectors(function: Function, parameter: Value, width: u64) {
     let id = Builder::at_start(function.entry()).mul(parameter, Value::u64(width)).without_wrap(true, true);
@@ -106,10 +101,16 @@ impl<'a> Kernel<'a> {
         }
         let differing = [Role::Id(0), Role::Id(1), Role::Id(2), Role::Lane, Role::Items];
         let seeds = differing.map(|role| (frame.get(function, role), Spread::Varying));
-        rematerialise::rematerialise(function, &resumptions, &analyse(function, &seeds)?);
+        rematerialise::rematerialise(function, &resumptions, &Divergence::of(function, &seeds)?);
         shop.run(function, "dce")?;
-        self.regions =
-            barriers::split(shop.module, function, frame, &resumptions, &analyse(function, &seeds)?, &mut self.private);
+        self.regions = barriers::split(
+            shop.module,
+            function,
+            frame,
+            &resumptions,
+            &Divergence::of(function, &seeds)?,
+            &mut self.private,
+        );
         function.erase();
         for region in &self.regions.regions {
             self.promise_memory(shop.processor.tune(region.function));
@@ -129,7 +130,10 @@ impl<'a> Kernel<'a> {
     /// How a region's values differ between work-items that are neighbours along `dimension`.
     pub fn across_lanes(&self, region: Function, dimension: usize) -> Result<Divergence, String> {
         let counting = [Role::Id(dimension), Role::Lane];
-        analyse(region, &counting.map(|role| (self.item.frame.get(region, role), Spread::Linear(Linear::exact(1)))))
+        Divergence::of(
+            region,
+            &counting.map(|role| (self.item.frame.get(region, role), Spread::Linear(Linear::exact(1)))),
+        )
     }
 
     fn merge_accesses(&self, shop: &Workshop, region: Function, dimension: usize) -> Result<(), String> {

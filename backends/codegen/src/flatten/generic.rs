@@ -18,8 +18,9 @@ pub fn resolve(module: &Module) -> Result<(), Refusal> {
         if instruction.is_atomic() {
             name_atomic_space(instruction);
         }
-        if let Some(callee) = instruction.callee().filter(|callee| callee.value().is_declaration()) {
-            answer_query(instruction, plain_name(&callee.name()))?;
+        let callee = instruction.callee().filter(|callee| callee.value().is_declaration());
+        if let Some(name) = callee.and_then(|callee| query(&callee.name())) {
+            answer_query(instruction, name)?;
         }
     }
     fold_null_casts(module);
@@ -38,11 +39,14 @@ fn name_atomic_space(atomic: Value) {
     }
 }
 
+/// The name of the builtin `symbol`, if it asks which address space a pointer is in.
+pub fn query(symbol: &str) -> Option<&'static str> {
+    let name = plain_name(symbol).trim_start_matches('_');
+    ["to_global", "to_local", "to_private", "get_fence"].into_iter().find(|&query| query == name)
+}
+
 fn answer_query(call: Value, name: &str) -> Result<(), Refusal> {
-    let name = name.trim_start_matches('_');
-    let (&[pointer], "to_global" | "to_local" | "to_private" | "get_fence") = (&call.arguments()[..], name) else {
-        return Ok(());
-    };
+    let [pointer] = call.arguments()[..] else { return Ok(()) };
     let builder = Builder::before(call);
     let is_in =
         |space: u32| Some(builder.compare(IntPredicate::LLVMIntEQ, space_of(pointer)?, Value::i32(space as i32)));

@@ -6,11 +6,13 @@ mod division;
 mod generic;
 mod libm;
 mod printf;
+mod shuffles;
 mod support;
 #[cfg(test)]
 mod tests;
 
 pub use self::alignment::allow_unaligned_vectors;
+pub use self::support::lacks_a_function;
 use crate::builtins;
 use crate::llvm::{Linkage, Module, Place, Value};
 use crate::primitive::BARRIER;
@@ -73,6 +75,7 @@ pub fn flatten(module: Module, target: builtins::Target, snapshots: &mut Snapsho
     generic::resolve(&module)?;
     module.run_passes("globaldce", None)?;
     support::check(&module)?;
+    shuffles::check(&module)?;
     alignment::align_arrays(&module);
     snapshots.take("inlined", || module.text());
     Ok(module)

@@ -6,6 +6,8 @@ use super::Refusal;
 use crate::llvm::{Builder, Linkage, Module, Opcode, Type, Value};
 use crate::{primitive, spir};
 
+pub const NAME: &str = "printf";
+
 /// One conversion of a format.
 #[derive(Debug, PartialEq)]
 struct Conversion<'a> {
@@ -18,7 +20,7 @@ struct Conversion<'a> {
 }
 
 pub fn lower(module: &Module) -> Result<(), Refusal> {
-    let Some(printf) = module.function("printf").filter(|printf| printf.value().is_declaration()) else {
+    let Some(printf) = module.function(NAME).filter(|printf| printf.value().is_declaration()) else {
         return Ok(());
     };
     let parameters = [Type::pointer(spir::CONSTANT), Type::pointer(spir::PRIVATE)];

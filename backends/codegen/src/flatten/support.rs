@@ -1,7 +1,7 @@
 //! Refuses what is left in a flattened program that no target can run.
 
-use super::Refusal;
-use crate::builtins::plain_name;
+use super::{Refusal, generic, printf};
+use crate::builtins::{is_builtin, plain_name};
 use crate::llvm::{Function, Module, Opcode, Value};
 use crate::primitive;
 
@@ -11,6 +11,15 @@ pub fn check(module: &Module) -> Result<(), Refusal> {
         kernel.instructions().into_iter().try_for_each(check_instruction)?;
     }
     module.globals().into_iter().try_for_each(check_global)
+}
+
+/// Whether a program that is not yet flattened calls a function that neither it nor the compiler defines.
+pub fn lacks_a_function(module: &Module) -> bool {
+    let is_supplied = |symbol: &str| symbol == printf::NAME || generic::query(symbol).is_some() || is_builtin(symbol);
+    module.functions().into_iter().any(|function| {
+        let is_needed = function.value().is_declaration() && function.value().is_used();
+        is_needed && function.intrinsic().is_none() && !is_supplied(&function.name())
+    })
 }
 
 fn check_kernel(kernel: Function) -> Result<(), String> {

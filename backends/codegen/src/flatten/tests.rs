@@ -61,6 +61,13 @@ fn what_cannot_run_is_named_with_its_line() {
         ("", r#"__asm__ volatile("nop");"#, "inline assembly"),
         ("", r#"printf("%d %d", 1);"#, "no argument for %d"),
         ("", r#"printf("%s", 1);"#, "does not suit %s"),
+        ("", "if (get_local_id(0)) *out = sub_group_shuffle(1, 2); barrier(0);", "shuffle must be reached"),
+        (
+            "",
+            "for (int n = 0; n < 9; n++) if (get_local_id(0) > n) *out += sub_group_shuffle_up(n, 1);",
+            "shuffle must",
+        ),
+        ("", "for (int n = get_local_id(0); n < 9; n++) *out = sub_group_shuffle(n, 1); barrier(0);", "shuffle must"),
         ("", "int *both[2] = {out, 0}; *out = to_global(both[*out]) != 0;", "to_global is not supported"),
     ] {
         let refusal = flattened(&format!("{before}\nkernel void k(global int *out) {{ {statement} }}")).unwrap_err();

@@ -7,6 +7,7 @@ use super::{Portable, portable};
 
 pub const TESTS: &[Portable] = portable![
     collectives_follow_work_item_order,
+    shuffles_exchange_values_within_a_group,
     atomics_count_every_work_item,
     asynchronous_copies_gather_and_scatter,
     state_survives_barriers_in_a_loop,
@@ -42,6 +43,22 @@ fn collectives_follow_work_item_order(sandbox: &Sandbox, processor: &Processor) 
         let most = x[..=id].iter().map(|&x| i64::from(x as u32)).max().unwrap();
         assert_eq!(result, [x.iter().sum(), x[..=id].iter().sum(), least, most, x[7], 1, 1, x[14], 115], "item {item}");
     }
+}
+
+fn shuffles_exchange_values_within_a_group(sandbox: &Sandbox, processor: &Processor) {
+    let source = "kernel void k(global int4 *out) {
+        int id = get_sub_group_local_id(), x = get_global_id(0), sum = x;
+        for (uint mask = get_sub_group_size() / 2; mask > 0; mask /= 2) sum += sub_group_shuffle_xor(sum, mask);
+        int up = sub_group_shuffle_up((double)x, 3), down = sub_group_shuffle_down((char)x, 1);
+        if (id >= 12) return;
+        out[x] = (int4)(sum, id < 3 ? 0 : up, down, sub_group_shuffle((float)x, 11 - id));
+    }";
+    let job = Job { local: Some([16, 1, 1]), ..Job::new(source, 32) }.with(&[[-1; 4]; 32]);
+    let expected = |x: i32| match (x / 16, x % 16) {
+        (_, 12..) => [-1; 4],
+        (group, id) => [120 + 256 * group, if id < 3 { 0 } else { x - 3 }, x + 1, 16 * group + 11 - id],
+    };
+    assert_eq!(processor.run::<[i32; 4]>(sandbox, &job), Vec::from_iter((0..32).map(expected)));
 }
 
 fn atomics_count_every_work_item(sandbox: &Sandbox, processor: &Processor) {

@@ -7,6 +7,7 @@ pub fn trials() -> Vec<Trial> {
         printf_follows_the_specification,
         what_is_unsupported_is_refused_by_name,
         sloppy_code_only_warns_unless_warnings_are_errors,
+        inline_functions_need_no_other_definition,
         a_sub_group_size_that_cannot_be_seen_is_ignored,
         sources_for_devices_without_double_get_float_constants,
         runs_of_every_shape_share_the_programs_variables,
@@ -40,7 +41,7 @@ fn printf_follows_the_specification(sandbox: &Sandbox) {
 fn what_is_unsupported_is_refused_by_name(sandbox: &Sandbox) {
     for (source, options, named) in [
         ("int twice(int x); kernel void ramp(global int *out) { *out = twice(1); }", "", "k.cl:1: error: twice"),
-        ("kernel void ramp(global int *out) { *out = sub_group_shuffle(*out, 1); }", "", "sub_group_shuffle"),
+        ("kernel void ramp(global int *out) { *out = sub_group_elect(); }", "", "sub_group_elect"),
         (
             "kernel void ramp(global int *out) { *out = get_default_queue() != 0; }",
             "-cl-std=CL2.0",
@@ -65,6 +66,16 @@ fn sloppy_code_only_warns_unless_warnings_are_errors(sandbox: &Sandbox) {
     sandbox.run(&[]).succeeds().says("k.cl:1:").says("incompatible pointer types");
     assert_eq!(sandbox.saved::<i32>("out", &[]), [5, 5, 0]);
     sandbox.run(&["--options", "-Werror"]).exits(2).says("incompatible pointer types");
+}
+
+fn inline_functions_need_no_other_definition(sandbox: &Sandbox) {
+    for qualifiers in ["inline", "inline __attribute__((noinline))", "inline __attribute__((noinline, overloadable))"] {
+        let kernel = "kernel void ramp(global int *out) { out[get_global_id(0)] = triple(get_global_id(0)); }";
+        ramp_job(sandbox, &format!("{qualifiers} int triple(int x) {{ return 3 * x; }} {kernel}"));
+        for options in ["", "-cl-opt-disable"] {
+            assert_eq!(sandbox.saved::<i32>("out", &["--options", options]), [0, 3, 6], "{qualifiers} {options}");
+        }
+    }
 }
 
 fn a_sub_group_size_that_cannot_be_seen_is_ignored(sandbox: &Sandbox) {

@@ -8,7 +8,7 @@ const STANDARD: &str = "-cl-std=CL2.0";
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![our_spirv_matches_source, our_spirv_keeps_signatures, printf_prints, images_are_sampled];
-    all.extend(trials![habits_of_c_survive, long_long_is_refused_where_it_matters]);
+    all.extend(trials![habits_of_c_survive, shuffles_survive, long_long_is_refused_where_it_matters]);
     all.extend(needs::program("clang-22").gate(trials![
         clangs_spirv_matches_source,
         clangs_lost_signs_draw_a_warning,
@@ -67,6 +67,17 @@ fn habits_of_c_survive(sandbox: &Sandbox) {
         }"#,
     );
     assert_matches_source(sandbox, &["habits"]);
+}
+
+fn shuffles_survive(sandbox: &Sandbox) {
+    compile(
+        sandbox,
+        "kernel void shuffles(global const uint *in, global uint *out) {
+            uint x = in[get_global_id(0)];
+            out[get_global_id(0)] = sub_group_shuffle(x, x % 8) + 3 * sub_group_shuffle_xor(x, 5);
+        }",
+    );
+    assert_matches_source(sandbox, &["shuffles"]);
 }
 
 fn long_long_is_refused_where_it_matters(sandbox: &Sandbox) {
