@@ -104,6 +104,18 @@ pub fn is_cheap(instruction: Value) -> bool {
     }
 }
 
+/// Whether an instruction's `nsw`, and its `nuw`, can be taken to hold in every lane that runs it.
+///
+/// LLVM infers flags from a condition such as `i >= n` and then hoists `i - n` out of it, so that lanes which do not
+/// use the result wrap. Lanes lie across the point of wrapping only at zero, or in a narrow type.
+pub fn trusted_flags(instruction: Value) -> (bool, bool) {
+    match () {
+        () if instruction.is_disjoint_or() => (true, true),
+        () if instruction.ty().int_bits() < Some(32) => (false, false),
+        () => (instruction.no_signed_wrap(), instruction.no_unsigned_wrap() && !instruction.is(Opcode::LLVMSub)),
+    }
+}
+
 /// The spread of any instruction but a phi.
 pub fn spread_of(instruction: Value, layout: Layout, spread: &dyn Fn(Value) -> Spread) -> (Spread, Rule) {
     let operands: Vec<Spread> = instruction.arguments().into_iter().map(spread).collect();
@@ -197,23 +209,23 @@ impl Operation<'_> {
     }
 
     fn arithmetic(&self, stride: i64) -> Form {
-        let disjoint = self.instruction.is_disjoint_or();
-        let signed = (disjoint || self.instruction.no_signed_wrap()) && self.forms.iter().all(|form| form.signed);
+        let (no_signed_wrap, no_unsigned_wrap) = trusted_flags(self.instruction);
+        let signed = no_signed_wrap && self.forms.iter().all(|form| form.signed);
         // A factor with its top bit set is one number to the stride, and another to `nuw`.
         let negative_factor = self.instruction.is(Opcode::LLVMMul) && self.constant()? < 0;
-        let unsigned = (disjoint || self.instruction.no_unsigned_wrap())
-            && !negative_factor
-            && self.forms.iter().all(|form| form.unsigned);
+        let unsigned = no_unsigned_wrap && !negative_factor && self.forms.iter().all(|form| form.unsigned);
         Some((
             Linear { signed: signed || stride == 0, unsigned: unsigned || stride == 0, ..wrapping(stride) },
             Rule::Plain,
         ))
     }
 
+    /// One that is marked `nneg` may be done as a sign extension. Lanes that do not use it may still be negative.
     fn zero_extension(&self) -> Form {
         let operand = self.forms[0];
         let signed = self.instruction.is_non_negative_extension() && (operand.signed || !operand.unsigned);
-        Some((Linear::exact(operand.stride), Rule::Ends { signed }))
+        let unsigned = !signed || operand.unsigned;
+        Some((Linear { unsigned, ..Linear::exact(operand.stride) }, Rule::Ends { signed }))
     }
 
     fn division(&self, opcode: Opcode) -> Form {

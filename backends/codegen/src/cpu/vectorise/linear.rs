@@ -4,7 +4,7 @@
 //! mask, the instruction's promises about overflow are therefore neither kept nor trusted.
 
 use super::{Mask, Vectoriser};
-use crate::analysis::Rule;
+use crate::analysis::{Rule, trusted_flags};
 use crate::llvm::IntPredicate::{LLVMIntEQ, LLVMIntSGT, LLVMIntSLE, LLVMIntUGT, LLVMIntULE};
 use crate::llvm::{Opcode, Value};
 
@@ -29,9 +29,6 @@ impl Vectoriser<'_> {
         let opcode = instruction.opcode().expect("an instruction");
         // Where a guard has failed, a base is not any lane's value, but then nothing looks at the result.
         let plain = match opcode {
-            Opcode::LLVMOr if instruction.is_disjoint_or() && self.stride(instruction) != 0 => {
-                return self.build.add(operands[0], operands[1]).without_wrap(mask == Mask::Full, mask == Mask::Full);
-            }
             Opcode::LLVMOr if instruction.is_disjoint_or() => self.build.add(operands[0], operands[1]),
             Opcode::LLVMGetElementPtr => {
                 self.build.element_address(instruction.source_type(), operands[0], &operands[1..])
@@ -41,8 +38,10 @@ impl Vectoriser<'_> {
             _ if instruction.is_cast() => self.build.cast(opcode, operands[0], instruction.ty()),
             _ => return self.build.copy_with(instruction, operands).without_promises(),
         };
-        let fresh = !operands.contains(&plain);
-        if mask == Mask::Full && fresh { plain.with_flags_of(instruction) } else { plain }
+        let (form, (signed, unsigned)) = (self.form(instruction), trusted_flags(instruction));
+        let is_new = !operands.contains(&plain);
+        // An operand that has wrapped below zero, in a first lane that does not use it, would falsify `nuw`.
+        if mask == Mask::Full && is_new { plain.without_wrap(signed, unsigned && form.unsigned) } else { plain }
     }
 
     /// How far the last lane of a value is from the first.
@@ -55,7 +54,7 @@ impl Vectoriser<'_> {
     }
 
     fn does_not_wrap(&self, value: Value, base: Value, signed: bool, mask: Mask) -> Value {
-        let form = self.divergence.spread(value).linear().expect("the value is not varying");
+        let form = self.form(value);
         if form.stride == 0 || (mask == Mask::Full && if signed { form.signed } else { form.unsigned }) {
             return Value::bool(true);
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Mask, Vectoriser};
-use crate::analysis::{Agreement, Level, Spread};
+use crate::analysis::{Agreement, Level, Linear, Spread};
 use crate::llvm::{Opcode, Type, Value};
 
 /// A value of the scalar function. Its [`Spread`] says which parts there are.
@@ -109,9 +109,13 @@ impl Vectoriser<'_> {
         self.part(value, |lanes| lanes.guard).unwrap_or(Value::bool(self.divergence.spread(value) != Spread::Varying))
     }
 
-    /// The stride of a value that is not varying.
+    /// Of a value that is not varying.
+    pub(super) fn form(&self, value: Value) -> Linear {
+        self.divergence.spread(value).linear().expect("the value is not varying")
+    }
+
     pub(super) fn stride(&self, value: Value) -> i64 {
-        self.divergence.spread(value).linear().expect("the value is not varying").stride
+        self.form(value).stride
     }
 
     /// A vector of lanes for each number or pointer in a value.

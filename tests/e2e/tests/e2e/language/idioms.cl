@@ -133,3 +133,17 @@ KERNEL(17) {
     for (int step = 0; step < 12; step++, p += *p % 100) sum = sqrt(sum + *p % 1000);
     out[i] = as_uint(sum);
 }
+
+// Arithmetic that LLVM hoists out of the condition under which it cannot wrap.
+KERNEL(18) {
+    START(18);
+    uint at = x, skip = in[0] % 2 + 3;
+    for (uint round = in[1] % 2 + 2; round > 0; round--)
+        if (at >= skip) (out + y * W)[at - skip] += round;
+}
+KERNEL(19) {
+    START(19);
+    uint at = x, skip = in[0] % 3 + 3;
+    for (uint round = in[1] % 2 + 2; round > 0; round--)
+        if (at >= skip) out[i] += in[(at - skip) * 2 + 1] + (at - skip) / 32 + (at - skip < 5);
+}
