@@ -8,8 +8,8 @@ use super::passes::jam::{Jam, Rows};
 use super::passes::specialise::{Item, specialise};
 use super::passes::tallies::{self, Tallies};
 use super::passes::{
-    block_moves, columns, counters, idle_items, inductions, interior, merge_accesses, merge_exits, private_memory,
-    reciprocal_roots, rematerialise, tail_guard,
+    assumptions, block_moves, columns, counters, idle_items, inductions, interior, merge_accesses, merge_exits,
+    private_memory, reciprocal_roots, rematerialise, tail_guard,
 };
 use super::pipelines;
 use super::plan::Plan;
@@ -91,6 +91,7 @@ impl<'a> Kernel<'a> {
     pub fn form_regions(&mut self, shop: &Workshop) -> Result<(), String> {
         let (function, frame) = (self.item.function, &self.item.frame);
         crate::markers::insert_back_end(function);
+        assumptions::remove(function);
         block_moves::expand(function);
         counters::lower(function, frame);
         private_memory::relocate(function, frame, &mut self.private);

@@ -95,7 +95,7 @@ fn inline(module: &Module) -> Result<(), String> {
         function.force_inlining();
     }
     // Variables become values first, so that constant arguments choose branches as the inliner copies.
-    module.run_passes("function(sroa),always-inline,globaldce,function(sroa,instsimplify)", None)?;
+    module.run_passes("function(lower-expect,sroa),always-inline,globaldce,function(sroa,instsimplify)", None)?;
     module.functions().into_iter().for_each(|function| function.remove_attribute(Place::Function, "alwaysinline"));
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The passes between a kernel and its vectorisation, and those after. [`super::Kernel`] gives their order.
 
+pub mod assumptions;
 pub mod barriers;
 pub mod block_moves;
 pub mod columns;
