@@ -73,6 +73,10 @@ _Float16 __truncsfhf2(float x) { return __truncdfhf2(x); }
 
 #ifdef __x86_64__
 
+// For the minima and maxima of halves that code generation itself makes out of comparisons.
+float fminf(float a, float b) { return b < a || a != a ? b : a; }
+float fmaxf(float a, float b) { return b > a || a != a ? b : a; }
+
 // The product is exact in a double. Rounding the sum to odd then makes the second rounding the only one that counts.
 float fmaf(float a, float b, float c)
 {

@@ -24,6 +24,7 @@ use kernmux_codegen_client::cpu_binary::{FORMAT_VERSION, MANIFEST_SECTION, Manif
 use self::kernel::{Kernel, Workshop};
 pub use self::link::Linker;
 use self::passes::flush_subnormals::flush_subnormals;
+use self::passes::{half_extremes, local_atomics};
 use self::processor::Processor;
 use crate::analysis;
 use crate::llvm::{Linkage, Module, TargetMachine, Value};
@@ -89,7 +90,7 @@ pub fn compile(module: Module, job: &Job, snapshots: &mut Snapshots) -> Result<P
         kernel.jam_rows(&shop, plan)?;
         kernel.separate_interior(&shop, plan)?;
     }
-    module.functions().into_iter().for_each(passes::local_atomics::make_plain);
+    module.functions().into_iter().for_each(local_atomics::make_plain);
     reached("vectorised")?;
 
     let defined =
@@ -107,6 +108,9 @@ pub fn compile(module: Module, job: &Job, snapshots: &mut Snapshots) -> Result<P
     }
     reached("optimised")?;
 
+    if half_extremes::are_missing(job.machine) {
+        module.definitions().into_iter().for_each(half_extremes::promote);
+    }
     module.definitions().into_iter().try_for_each(|function| lower::lower(function, &processor))?;
     reached("lowered")?;
 

@@ -22,6 +22,10 @@ impl Type {
         Type(ffi!(LLVMIntTypeInContext(context(), bits)))
     }
 
+    pub fn float() -> Type {
+        Type(ffi!(LLVMFloatTypeInContext(context())))
+    }
+
     pub fn double() -> Type {
         Type(ffi!(LLVMDoubleTypeInContext(context())))
     }

@@ -221,6 +221,7 @@ const TRUTHS: &[&str] = &[
     "all(normalize((float4)(one - 1)) == 0) && all(fast_normalize((float2)(0, 4 * one)) == (float2)(0, 1))",
     "all(cross((float4)(1, 2, 3, 9) * one, (float4)(4, 5, 6, 9)) == (float4)(-3, 6, -3, 0))",
     "dot((half3)(1, 2, 3) * (half)one, (half3)(4, 5, 6)) == 32",
+    "({ half low = fmin((half)one, (half)in[0] - 3), high = fmax((half)(one * NAN), (half)in[1]); low * high == -2; })",
     "nextafter((half)one, (half)2) == 1 + 0x1p-10f && nextafter(one - 1, -1.0f) == -0x1p-149f",
     "exp((half)one) == (half)M_E_F && ilogb((half)(0x1p-20f * one)) == -20",
     "({ half2 whole; all(fract((half2)(-0x1p-20f * one, 2.5f), &whole) == (half2)(1 - 0x1p-11f, 0.5f)); })",
