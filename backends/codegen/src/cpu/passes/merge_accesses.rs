@@ -155,3 +155,34 @@ fn merge_piece(piece: &[Member], layout: Layout) {
     }
     piece.iter().for_each(|member| member.access.erase());
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::llvm::Module;
+
+    /// Whether two neighbouring loads are merged across `between`.
+    fn merges_across(between: &str) -> bool {
+        let text = format!(
+            "define void @f(ptr %row, ptr %other) {{
+               %first = load i32, ptr %row
+               {between}
+               %next = getelementptr i32, ptr %row, i64 1
+               %second = load i32, ptr %next
+               ret void
+             }}"
+        );
+        let module = Module::parse("test", text.as_bytes()).unwrap();
+        let function = module.function("f").unwrap();
+        let lanes = Divergence::of(function, &[(function.parameters()[0], Spread::Varying)]).unwrap();
+        merge(&lanes, module.layout(), &|_| false);
+        module.text().contains("load <2 x i32>")
+    }
+
+    #[test]
+    fn a_store_with_no_vector_form_is_still_in_the_way() {
+        assert!(merges_across(""));
+        assert!(!merges_across("store { i8, i32 } zeroinitializer, ptr %other"));
+        assert!(!merges_across("store i24 0, ptr %other"));
+    }
+}

@@ -109,3 +109,23 @@ fn offset_in_variable(build: &Builder, layout: Layout, pointer: Value) -> Value 
         |(index, scale): (Value, i64)| build.mul(build.resize(index, Type::int(64), true), Value::u64(scale as u64));
     offsets.scaled.into_iter().map(term).fold(base, |sum, term| build.add(sum, term))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::llvm::Module;
+
+    #[test]
+    fn an_array_that_moves_whole_is_cut_only_into_its_elements() {
+        let text = "define void @f(ptr %p) {
+            store [2 x i32] zeroinitializer, ptr %p, align 4
+            %word = load i32, ptr %p, align 4
+            %byte = load i8, ptr %p, align 4
+            ret void
+        }";
+        let module = Module::parse("test", text.as_bytes()).unwrap();
+        let [array, word, byte, _] = module.instructions()[..] else { panic!("there are four instructions") };
+        assert_eq!(granule(module.layout(), 4, &[array, word]), Some(4));
+        assert_eq!(granule(module.layout(), 4, &[array, byte]), None);
+    }
+}

@@ -1,6 +1,6 @@
 //! Programs as people bring them: their files, options and mistakes.
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, job, needs, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, job, json, needs, trials};
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![
@@ -8,6 +8,7 @@ pub fn trials() -> Vec<Trial> {
         what_is_unsupported_is_refused_by_name,
         sloppy_code_only_warns_unless_warnings_are_errors,
         inline_functions_need_no_other_definition,
+        a_long_long_argument_keeps_both_halves,
         a_sub_group_size_that_cannot_be_seen_is_ignored,
         sources_for_devices_without_double_get_float_constants,
         runs_of_every_shape_share_the_programs_variables,
@@ -76,6 +77,13 @@ fn inline_functions_need_no_other_definition(sandbox: &Sandbox) {
             assert_eq!(sandbox.saved::<i32>("out", &["--options", options]), [0, 3, 6], "{qualifiers} {options}");
         }
     }
+}
+
+fn a_long_long_argument_keeps_both_halves(sandbox: &Sandbox) {
+    let source = "kernel void k(global long *out, long long wide) { out[0] = wide; out[1] = wide >> 64; }";
+    let wide = json!({"type": "bytes", "value": "05000000000000000700000000000000"});
+    sandbox.job(source, &[job::launch("k", &[1], &["out".into(), wide])], &[job::zeros("out", "i64", 2)], &[]);
+    assert_eq!(sandbox.saved::<i64>("out", &[]), [5, 7]);
 }
 
 fn a_sub_group_size_that_cannot_be_seen_is_ignored(sandbox: &Sandbox) {
