@@ -2,6 +2,8 @@
 
 /// Bytes in a recipe, a profile or a script.
 pub(crate) const DOCUMENT_BYTES: u64 = 64 << 20;
+/// Lists and objects inside each other in those.
+pub(crate) const NESTING: usize = 512;
 /// Bytes in a source file, a binary or control code.
 pub(crate) const PROGRAM_BYTES: u64 = 2 << 30;
 /// Bytes in a buffer. The device sets a lower limit.

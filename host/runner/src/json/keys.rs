@@ -3,9 +3,8 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 
-use jsonc_parser::ast::{Object, ObjectProp, Value};
-
 use super::node::Fault;
+use super::tree::{Kind, Member, Value};
 use crate::Dialect;
 
 /// The policy on keys, and the warnings that it has produced.
@@ -20,26 +19,21 @@ impl Keys {
         Self { dialect, warnings: RefCell::default(), said: RefCell::default() }
     }
 
-    /// The properties to deserialise. `known` is `None` for a map, which takes any key.
-    pub fn select<'a, 't>(
-        &self,
-        object: &'a Object<'t>,
-        known: Option<&[&str]>,
-    ) -> Result<Vec<&'a ObjectProp<'t>>, Fault> {
-        let mut chosen = Vec::<&ObjectProp>::with_capacity(object.properties.len());
-        for property in &object.properties {
-            let (key, offset) = (property.name.as_str(), property.range.start);
+    /// The members of `object` to deserialise. `known` is `None` for a map, which takes any key.
+    pub fn select<'a>(&self, object: Value<'a>, known: Option<&[&str]>) -> Result<Vec<Member<'a>>, Fault> {
+        let mut chosen = Vec::<Member>::new();
+        for member in object.members() {
+            let (key, offset) = (&*member.key, member.key_start);
             match known {
                 Some(known) if !known.contains(&key) => self.unknown(key, known, offset)?,
                 None if is_free(key) => {}
-                _ if matches!(property.value, Value::NullKeyword(_)) => {}
+                _ if matches!(member.value.kind(), Kind::Null) => {}
                 _ => {
-                    let earlier = known.and_then(|_| chosen.iter().position(|other| other.name.as_str() == key));
-                    if let Some(earlier) = earlier {
+                    if let Some(earlier) = known.and_then(|_| chosen.iter().position(|other| other.key == key)) {
                         self.lapse(offset, format!("the key `{key}` appears twice"))?;
                         chosen.remove(earlier);
                     }
-                    chosen.push(property);
+                    chosen.push(member);
                 }
             }
         }

@@ -11,6 +11,7 @@ mod remarks;
 mod source;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 use std::path::Path;
 

@@ -1,13 +1,13 @@
 //! A lenient `serde` deserialiser over a parsed JSON value.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
-use jsonc_parser::ast::{ObjectProp, Value};
-use jsonc_parser::common::Ranged;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Error as _, IntoDeserializer, Visitor};
 
 use super::keys::{Keys, is_free};
+use super::tree::{Kind, Member, Value};
 use crate::data::Number;
 use crate::spelling;
 
@@ -53,16 +53,16 @@ impl de::Error for Fault {
 }
 
 /// The values that `value` stands for where a list belongs. As in XRT, an object of objects is its values in key order.
-pub(super) fn items<'a, 't>(value: &'a Value<'t>) -> Vec<&'a Value<'t>> {
-    match value {
-        Value::Array(array) => array.elements.iter().collect(),
-        Value::Object(object) => {
-            let mut members: Vec<_> = object.properties.iter().filter(|entry| !is_free(entry.name.as_str())).collect();
-            if members.iter().any(|entry| entry.value.as_object().is_none()) {
+pub(super) fn items(value: Value) -> Vec<Value> {
+    match value.kind() {
+        Kind::List => value.elements().collect(),
+        Kind::Object => {
+            let mut members: Vec<_> = value.members().filter(|member| !is_free(&member.key)).collect();
+            if !members.iter().all(|member| matches!(member.value.kind(), Kind::Object)) {
                 return vec![value];
             }
-            members.sort_by_key(|entry| entry.name.as_str());
-            members.into_iter().map(|entry| &entry.value).collect()
+            members.sort_by(|left, right| left.key.cmp(&right.key));
+            members.into_iter().map(|member| member.value).collect()
         }
         _ => vec![value],
     }
@@ -70,12 +70,12 @@ pub(super) fn items<'a, 't>(value: &'a Value<'t>) -> Vec<&'a Value<'t>> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Node<'a> {
-    value: &'a Value<'a>,
+    value: Value<'a>,
     keys: &'a Keys,
 }
 
 impl<'a> Node<'a> {
-    pub fn new(value: &'a Value<'a>, keys: &'a Keys) -> Self {
+    pub fn new(value: Value<'a>, keys: &'a Keys) -> Self {
         Self { value, keys }
     }
 
@@ -89,22 +89,22 @@ impl<'a> Node<'a> {
     }
 
     fn expected<T>(self, what: impl Display) -> Result<T, Fault> {
-        let found = match self.value {
-            Value::StringLit(text) => format!("{:?}", text.value.chars().take(60).collect::<String>()),
-            Value::NumberLit(number) => number.value.chars().take(60).collect(),
-            Value::BooleanLit(flag) => flag.value.to_string(),
-            Value::Object(_) => "an object".to_owned(),
-            Value::Array(_) => "a list".to_owned(),
-            Value::NullKeyword(_) => "null".to_owned(),
+        let found = match self.value.kind() {
+            Kind::String(text) => format!("{:?}", text.chars().take(60).collect::<String>()),
+            Kind::Number(digits) => digits.chars().take(60).collect(),
+            Kind::Boolean(flag) => flag.to_string(),
+            Kind::Object => "an object".to_owned(),
+            Kind::List => "a list".to_owned(),
+            Kind::Null => "null".to_owned(),
         };
         self.here(Err(Fault::custom(format_args!("expected {what}, found {found}"))))
     }
 
     /// The text of a string or a number.
-    fn text(self) -> Option<&'a str> {
-        match self.value {
-            Value::StringLit(text) => Some(&text.value),
-            Value::NumberLit(number) => Some(number.value),
+    fn text(self) -> Option<Cow<'a, str>> {
+        match self.value.kind() {
+            Kind::String(text) => Some(text),
+            Kind::Number(digits) => Some(digits.into()),
             _ => None,
         }
     }
@@ -113,18 +113,18 @@ impl<'a> Node<'a> {
         self.text()?.parse().ok()
     }
 
-    fn visit_members<'de, V: Visitor<'de>>(self, known: Option<&[&str]>, visitor: V) -> Result<V::Value, Fault> {
-        let Value::Object(object) = self.value else { return self.expected("an object") };
-        self.visit_properties(self.keys.select(object, known)?.into_iter(), visitor)
+    fn visit_object<'de, V: Visitor<'de>>(self, known: Option<&[&str]>, visitor: V) -> Result<V::Value, Fault> {
+        let Kind::Object = self.value.kind() else { return self.expected("an object") };
+        self.visit_members(self.keys.select(self.value, known)?.into_iter(), visitor)
     }
 
-    fn visit_properties<'de, V: Visitor<'de>>(
+    fn visit_members<'de, V: Visitor<'de>>(
         self,
-        properties: impl Iterator<Item = &'a ObjectProp<'a>>,
+        members: impl Iterator<Item = Member<'a>>,
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        let entry = |property: &'a ObjectProp| (property.name.as_str(), Node { value: &property.value, ..self });
-        self.here(visitor.visit_map(MapDeserializer::new(properties.map(entry))))
+        let entries = members.map(|Member { key, value, .. }| (key, Node { value, ..self }));
+        self.here(visitor.visit_map(MapDeserializer::new(entries)))
     }
 }
 
@@ -159,9 +159,9 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     serde::forward_to_deserialize_any! { i8 i16 char bytes byte_buf unit unit_struct tuple tuple_struct identifier }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.here(match self.value {
-            Value::StringLit(text) => visitor.visit_str(&text.value),
-            Value::NumberLit(_) => match self.number() {
+        self.here(match self.value.kind() {
+            Kind::String(text) => visitor.visit_str(&text),
+            Kind::Number(_) => match self.number() {
                 Some(Number::Integer(number)) => match (u64::try_from(number), i64::try_from(number)) {
                     (Ok(number), _) => visitor.visit_u64(number),
                     (_, Ok(number)) => visitor.visit_i64(number),
@@ -170,16 +170,16 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
                 Some(Number::Real(number)) => visitor.visit_f64(number),
                 None => self.expected("a number in range"),
             },
-            Value::BooleanLit(flag) => visitor.visit_bool(flag.value),
-            Value::Object(object) => self.visit_properties(object.properties.iter(), visitor),
-            Value::Array(_) => self.deserialize_seq(visitor),
-            Value::NullKeyword(_) => visitor.visit_unit(),
+            Kind::Boolean(flag) => visitor.visit_bool(flag),
+            Kind::Object => self.visit_members(self.value.members(), visitor),
+            Kind::List => self.deserialize_seq(visitor),
+            Kind::Null => visitor.visit_unit(),
         })
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        match (self.value, self.text().map(spelling::plain).as_deref()) {
-            (Value::BooleanLit(flag), _) => visitor.visit_bool(flag.value),
+        match (self.value.kind(), self.text().map(|text| spelling::plain(&text)).as_deref()) {
+            (Kind::Boolean(flag), _) => visitor.visit_bool(flag),
             (_, Some("true")) => visitor.visit_bool(true),
             (_, Some("false")) => visitor.visit_bool(false),
             _ => match self.number().and_then(Number::whole) {
@@ -198,7 +198,7 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.text().map_or_else(|| self.expected("a string"), |text| self.here(visitor.visit_str(text)))
+        self.text().map_or_else(|| self.expected("a string"), |text| self.here(visitor.visit_str(&text)))
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
@@ -206,11 +206,7 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.here(if matches!(self.value, Value::NullKeyword(_)) {
-            visitor.visit_none()
-        } else {
-            visitor.visit_some(self)
-        })
+        self.here(if matches!(self.value.kind(), Kind::Null) { visitor.visit_none() } else { visitor.visit_some(self) })
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Fault> {
@@ -223,24 +219,24 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.visit_members(None, visitor)
+        self.visit_object(None, visitor)
     }
 
     fn deserialize_struct<V: Visitor<'de>>(self, name: &str, keys: &[&str], visitor: V) -> Result<V::Value, Fault> {
-        if name == SHORTHAND && matches!(self.value, Value::StringLit(_)) {
+        if name == SHORTHAND && matches!(self.value.kind(), Kind::String(_)) {
             return visitor.visit_map(MapDeserializer::new(std::iter::once((keys[0], self))));
         }
-        self.visit_members(Some(keys), visitor)
+        self.visit_object(Some(keys), visitor)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, names: &[&str], visitor: V) -> Result<V::Value, Fault> {
         let Some(text) = self.text() else { return self.expected(format_args!("one of {}", names.join(", "))) };
         let exact = names.iter().find(|name| **name == text);
-        self.here(match exact.or_else(|| names.iter().find(|name| spelling::plain(name) == spelling::plain(text))) {
+        self.here(match exact.or_else(|| names.iter().find(|name| spelling::plain(name) == spelling::plain(&text))) {
             Some(&name) => visitor.visit_enum(name.into_deserializer()),
             None => Err(Fault::custom(format_args!(
                 "unknown value `{text}`; {}",
-                spelling::choices(text, names.iter().copied())
+                spelling::choices(&text, names.iter().copied())
             ))),
         })
     }

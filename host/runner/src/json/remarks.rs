@@ -26,13 +26,13 @@ impl<'a> Remarks<'a> {
     /// Deserialises the whole document.
     pub fn read<T: DeserializeOwned>(&mut self) -> Result<T> {
         let source = self.source;
-        let root = source.parse()?;
-        let describe = |offset: usize, message: &str| match place::path_to(&root, offset) {
+        let tree = source.parse()?;
+        let describe = |offset: usize, message: &str| match place::path_to(tree.root(), offset) {
             path if path.is_empty() => format!("{}: {message}", source.position(offset)),
             path => format!("{}: {path}: {message}", source.position(offset)),
         };
         let keys = keys::Keys::new(self.dialect);
-        let value = node::Node::new(&root, &keys).read();
+        let value = node::Node::new(tree.root(), &keys).read();
         let value = value.map_err(|fault| Error::input(describe(fault.offset.unwrap_or(0), &fault.message)))?;
         for (offset, message) in keys.into_warnings() {
             self.add(|| describe(offset, &message));

@@ -3,9 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use jsonc_parser::ast::Value;
-use jsonc_parser::{CollectOptions, ParseOptions};
-
+use super::tree::Tree;
 use super::{decode, place};
 use crate::error::refuse;
 use crate::{Error, Result, limits};
@@ -37,8 +35,11 @@ pub(crate) struct Source {
 impl Source {
     /// A document held in memory, in any Unicode encoding.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
-        let name = name.into();
-        let text = decode::text(bytes.into()).map_err(|error| error.about(&name))?;
+        let (name, bytes) = (name.into(), bytes.into());
+        if bytes.len() as u64 > limits::DOCUMENT_BYTES {
+            refuse!("{name} is larger than the limit of {} MiB", limits::DOCUMENT_BYTES >> 20);
+        }
+        let text = decode::text(bytes).map_err(|error| error.about(&name))?;
         Ok(Self { name, text })
     }
 
@@ -62,9 +63,10 @@ impl Source {
 
     /// What the top-level keys say that this is, if they say.
     pub fn kind(&self) -> Result<Option<DocumentKind>> {
-        let Value::Object(top) = self.parse()? else { return Ok(None) };
+        let tree = self.parse()?;
+        let top = tree.root();
         let has = |key| top.get(key).is_some();
-        let has_runs = top.get_object("execution").is_some_and(|execution| execution.get("runs").is_some());
+        let has_runs = top.get("execution").is_some_and(|execution| execution.get("runs").is_some());
         let signs = [
             (DocumentKind::Recipe, has("header") || has("resources") || has_runs),
             (DocumentKind::Script, has("jobs")),
@@ -77,7 +79,7 @@ impl Source {
     pub fn place(&self, path: impl Display) -> String {
         let path = path.to_string();
         match self.parse() {
-            Ok(root) => format!("{}: {path}", self.position(place::offset_of(&root, &path))),
+            Ok(tree) => format!("{}: {path}", self.position(place::offset_of(tree.root(), &path))),
             Err(_) => self.name.clone(),
         }
     }
@@ -88,16 +90,14 @@ impl Source {
         format!("{}:{}:{}", self.name, before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
     }
 
-    pub(super) fn parse(&self) -> Result<Value<'_>> {
-        // A missing comma is more often a slip than a style: `[1 000]` must not become two numbers.
-        let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
-        match jsonc_parser::parse_to_ast(&self.text, &CollectOptions::default(), &options) {
-            Ok(parsed) => parsed.value.ok_or_else(|| Error::input(format!("{}: the file is empty", self.name))),
-            Err(error) => {
-                let start = self.text.floor_char_boundary(error.range().start);
+    pub(super) fn parse(&self) -> Result<Tree<'_>> {
+        match Tree::parse(&self.text) {
+            Ok(tree) => tree.ok_or_else(|| Error::input(format!("{}: the file is empty", self.name))),
+            Err(fault) => {
+                let start = self.text.floor_char_boundary(fault.offset.unwrap_or(0));
                 let near: String = self.text[start..].chars().take_while(|c| !c.is_control()).take(24).collect();
                 let near = if near.is_empty() { near } else { format!(", at `{near}`") };
-                refuse!("{}: not valid JSON: {}{near}", self.position(start), error.kind().to_string().to_lowercase())
+                refuse!("{}: not valid JSON: {fault}{near}", self.position(start))
             }
         }
     }

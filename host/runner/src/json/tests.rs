@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde::Deserialize;
@@ -51,6 +53,13 @@ fn loose_spellings_give_the_same_value() {
 }
 
 #[test]
+fn bare_keys_and_what_python_writes_are_read() {
+    let source = Source::new("in.json", "{null: [NaN, -Infinity], 'true': 1, inf: 0xff}").unwrap();
+    let read: BTreeMap<String, Vec<f64>> = Remarks::new(&source, Dialect::Kernmux).read().unwrap();
+    assert_eq!(format!("{read:?}"), r#"{"inf": [255.0], "null": [NaN, -inf], "true": [1.0]}"#);
+}
+
+#[test]
 fn errors_give_the_line_the_path_and_the_value() {
     for (text, message) in [
         (
@@ -62,6 +71,12 @@ fn errors_give_the_line_the_path_and_the_value() {
         ("{\n\n\"name\": @}", "in.json:3:9: not valid JSON"),
         ("{\"sizes\": [1 000]}", "not valid JSON"),
         ("{\"name\": \"a\", \"name\": \"b\"}", "the key `name` appears twice"),
+        ("{\"sizes\": [1,", "expected a value, but the file ends"),
+        ("{\"sizes\": [1}", "expected `,` or `]`, at `}`"),
+        ("{\"sizes\": [,]}", "expected a value"),
+        ("{\"name\" 1}", "expected `:`"),
+        ("{} {}", "in.json:1:4: not valid JSON: expected the end of the file"),
+        ("{\"items\": [{\"name\": 1}, {\"name\": 1, \"nmae\": 1}]}", "in.json:1:37: items[1]: unknown key `nmae`"),
         ("[]", "expected an object, found a list"),
         (" // nothing", "the file is empty"),
         (&"[".repeat(10_000), "nesting"),
@@ -79,8 +94,26 @@ fn near_misses_are_errors_except_for_xrt_runner() {
     assert_eq!(read(text, Dialect::XrtRunner).unwrap().1, ["in.json:1:2: unknown key `zebra` is ignored", miss]);
 }
 
+fn any_json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        any::<Option<bool>>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        any::<String>().prop_map(Value::from)
+    ];
+    leaf.prop_recursive(4, 30, 4, |inner| {
+        let list = prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from);
+        prop_oneof![list, prop::collection::vec((any::<String>(), inner), 0..4).prop_map(Value::from_iter)]
+    })
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn strict_json_reads_as_it_does_elsewhere(value in any_json()) {
+        let source = Source::new("in.json", format!("{value:#}")).unwrap();
+        prop_assert_eq!(Remarks::new(&source, Dialect::Kernmux).read::<Value>().unwrap(), value);
+    }
 
     #[test]
     fn damage_gives_a_value_or_a_message_that_names_the_file(at in 0..PLAIN.len(), cut in 0..9usize, junk: Vec<u8>) {

@@ -72,8 +72,8 @@ pub(crate) struct Buffer {
     pub context: Option<usize>,
     pub image: Option<(ImageDesc, Dtype)>,
     pub shared: bool,
-    /// Its binding, and that binding's position in the profile.
-    pub binding: Option<(usize, document::Binding)>,
+    /// Its binding, and that binding's position in the profile. It is large, and most buffers have none.
+    pub binding: Option<(usize, Box<document::Binding>)>,
 }
 
 impl Buffer {

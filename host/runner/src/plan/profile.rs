@@ -63,7 +63,7 @@ pub(super) fn bind(
             let advice = "add an execution with `\"mode\": \"validate\"`";
             remarks.warn(format_args!("{place}.validate"), format_args!("no execution validates `{name}`; {advice}"));
         }
-        buffers.list[position].binding = Some((at, binding));
+        buffers.list[position].binding = Some((at, Box::new(binding)));
     }
     let contents = Contents::of_all(&buffers.list, None, has_recipe, remarks)?;
     Ok(contents.into_iter().map(|contents| contents.size).collect())

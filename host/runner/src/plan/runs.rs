@@ -59,7 +59,7 @@ fn arguments(
     let constants = written.constants.into_iter().map(|entry| (entry.argidx, Value::of_constant(entry)));
     let buffers = buffers.enumerate().map(|(position, entry)| (Place { run, list: "arguments", position }, entry));
     let constants = constants.enumerate().map(|(position, entry)| (Place { run, list: "constants", position }, entry));
-    let mut arguments = Vec::<Argument>::new();
+    let mut arguments = Vec::<Argument>::with_capacity(constants.len() + buffers.len());
     for (place, (index, value)) in constants.chain(buffers) {
         let argument = Argument { index, value: value.map_err(|error| remarks.error(place, error))?, place };
         if index >= limits::ARGUMENTS {

@@ -187,7 +187,7 @@ fn use_as_a_job_would(contents: &Contents) {
     let mut bytes = vec![0; size as usize];
     contents.fill.iter().for_each(|fill| fill.write(&mut bytes, 3, false).unwrap());
     assert!(contents.links.iter().all(|link| link.at + 8 <= bytes.len()));
-    if let Some(Check { range, tolerance, reference: Reference::Content(want) }) = &contents.check {
+    if let Some(Check { range, tolerance, reference: Reference::Content(want) }) = contents.check.as_deref() {
         Comparison::new(contents.element(), *tolerance, range.start).feed_content(&bytes[range.clone()], want).unwrap();
     }
 }

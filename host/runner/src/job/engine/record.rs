@@ -23,7 +23,10 @@ impl Engine {
             timeout: self.timeout,
             activity: self.activity,
         };
-        let (memory, mut launches) = (&self.memory[number], Vec::new());
+        let memory = &self.memory[number];
+        // Several command buffers share their variants, which must then be made for the launches of all.
+        let in_pieces = self.devices.list.len() > 1 || self.functions.iter().any(Option::is_some);
+        let mut launches = Vec::new();
         for (at, run) in self.plan.runs.iter().enumerate() {
             let step = |work| Step::new(work, at);
             for hop in &self.route.moves[at] {
@@ -33,11 +36,14 @@ impl Engine {
                 }
             }
             match self.programs.of(run) {
-                Some(loaded) => launches.push(self.append(&mut instance, at, loaded, memory)?),
+                Some(loaded) => {
+                    let launch = self.append(&mut instance, at, loaded, memory)?;
+                    launches.extend(in_pieces.then_some(launch));
+                }
                 None => instance.steps.push(step(Work::Call(self.call(at, memory)?))),
             }
         }
-        if instance.steps.len() > 1 {
+        if in_pieces {
             Launch::precache(&launches)?;
         }
         for step in &mut instance.steps {

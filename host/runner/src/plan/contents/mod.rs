@@ -17,13 +17,14 @@ use crate::error::refuse;
 use crate::json::Remarks;
 use crate::{Artifacts, Result, limits, spelling};
 
+/// The large parts are boxed, since a long recipe has thousands of buffers with neither.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Contents {
     pub size: Option<u64>,
     pub dtype: Option<Dtype>,
-    pub fill: Option<Fill>,
+    pub fill: Option<Box<Fill>>,
     pub links: Vec<Link>,
-    pub check: Option<Check>,
+    pub check: Option<Box<Check>>,
     pub mmap: bool,
     pub reinit: bool,
     pub rebind: bool,
@@ -74,7 +75,7 @@ impl Contents {
             if let Some(validate) = &binding.validate {
                 let (check, dtype) =
                     reader.at(format!("bindings[{at}].validate"), |reader| reader.check(validate, position, &all))?;
-                (all[position].check, all[position].dtype) = (check, dtype);
+                (all[position].check, all[position].dtype) = (check.map(Box::new), dtype);
             }
         }
         Ok(all)
@@ -141,7 +142,7 @@ impl Reader<'_, '_> {
         let fill = self.at(format!("bindings[{at}].init"), |reader| {
             init.map_or(Ok(None), |init| reader.fill(init, &buffer.name, size, dtype.unwrap_or(Dtype::U8), data))
         })?;
-        let mmap = init.is_some_and(|init| init.mmap);
+        let (fill, mmap) = (fill.map(Box::new), init.is_some_and(|init| init.mmap));
         Ok(Contents { size, dtype, fill, mmap, reinit: binding.reinit, rebind: binding.rebind, ..Contents::default() })
     }
 
