@@ -1,6 +1,7 @@
 //! Jobs that start from a kernel file alone: run with arguments from the command line, or written out as documents.
 
 mod arguments;
+mod draft;
 mod init;
 
 use std::path::{Path, PathBuf};
