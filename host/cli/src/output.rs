@@ -14,6 +14,8 @@ use serde::Serialize;
 
 /// The real stdout, once a file named `-` has claimed it.
 static CLAIMED_STDOUT: OnceLock<File> = OnceLock::new();
+/// The [`identity`] of each file that the command will write.
+static OUTPUTS: OnceLock<HashSet<PathBuf>> = OnceLock::new();
 
 /// Prints text for people, unless stdout holds a file. A reader that has gone, such as `head`, is no error.
 pub fn print(text: &impl Display) {
@@ -34,7 +36,6 @@ pub fn prepare<'a>(
     inputs: impl IntoIterator<Item = &'a PathBuf>,
     outputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<()> {
-    let inputs: HashSet<_> = inputs.into_iter().filter_map(|path| identity(path)).collect();
     let mut taken = HashSet::new();
     for path in outputs {
         if is_stdout(path) {
@@ -42,15 +43,21 @@ pub fn prepare<'a>(
             continue;
         }
         check_writable(path)?;
-        let Some(file) = identity(path) else { continue };
-        if inputs.contains(&file) {
-            return Err(cannot_write(path, "it is one of this command's inputs"));
-        }
-        if !taken.insert(file) {
+        if identity(path).is_some_and(|file| !taken.insert(file)) {
             return Err(cannot_write(path, "two outputs have that name"));
         }
     }
-    Ok(())
+    OUTPUTS.set(taken).expect("a command has one set of outputs");
+    protect(inputs)
+}
+
+/// Refuses the outputs given to [`prepare`] if one would replace any of `inputs`.
+pub fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let Some(outputs) = OUTPUTS.get().filter(|outputs| !outputs.is_empty()) else { return Ok(()) };
+    match inputs.into_iter().find(|input| identity(input).is_some_and(|file| outputs.contains(&file))) {
+        Some(input) => Err(cannot_write(input, "it is one of this command's inputs")),
+        None => Ok(()),
+    }
 }
 
 /// The one spelling of a plain file's path, whether or not the file exists.

@@ -28,6 +28,10 @@ impl Watcher {
         Self { audible: false, ..Self::audible(link) }
     }
 
+    pub fn link(&self) -> Link {
+        self.link
+    }
+
     fn replace_bar(&self, bar: Option<ProgressBar>) {
         if let Some(old) = std::mem::replace(&mut *self.bar.lock().expect("no panic while locked"), bar) {
             old.finish_and_clear();

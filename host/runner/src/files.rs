@@ -1,14 +1,18 @@
 //! Reading and writing whole files.
 
-use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::ffi::OsStrExt;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{Access, AtFlags, CWD, Mode, OFlags};
+
 use crate::error::refuse;
 use crate::{Error, Result};
+
+/// Before the umask.
+const NEW_FILE_MODE: u32 = 0o666;
 
 /// Reads a file, or a pipe, of at most `limit` bytes.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
@@ -50,12 +54,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
     if !folder.is_dir() {
         return Err(unwritable(path, format!("there is no folder {}", folder.display())));
     }
-    let name = CString::new(folder.as_os_str().as_bytes()).map_err(|error| unwritable(path, error))?;
-    // SAFETY: `name` is a terminated string that outlives the call.
-    match unsafe { libc::access(name.as_ptr(), libc::W_OK) } {
-        0 => Ok(()),
-        _ => Err(unwritable(path, io::Error::last_os_error())),
-    }
+    rustix::fs::access(folder, Access::WRITE_OK).map_err(|error| unwritable(path, error))
 }
 
 fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
@@ -77,22 +76,56 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
         content(&mut out).and_then(|()| out.flush())
     };
     let Some(target) = replaceable(path) else { return write(&mut File::create(path)?) };
-    let mut drafts = tempfile::Builder::new();
-    let draft =
-        drafts.prefix(".kernmux-").permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder_of(&target));
-    // The error would otherwise name the draft, which the user never asked for.
-    let mut draft = draft.map_err(|error| io::Error::from(error.kind()))?;
-    if let Ok(old) = fs::metadata(&target) {
-        // Some file systems have no modes to set.
-        let _ = draft.as_file().set_permissions(old.permissions());
-    }
-    write(draft.as_file_mut())?;
-    draft.persist(target).map(drop).map_err(|failure| failure.error)
+    let fill = |draft: &mut File| {
+        if let Ok(old) = fs::metadata(&target) {
+            // Some file systems have no modes to set.
+            let _ = draft.set_permissions(old.permissions());
+        }
+        write(draft)
+    };
+    let (folder, mut drafts) = (folder_of(&target), tempfile::Builder::new());
+    drafts.prefix(".kernmux-").permissions(fs::Permissions::from_mode(NEW_FILE_MODE));
+    // An error of tempfile's would name the draft, which the user never asked for.
+    let unnamed = |error: io::Error| io::Error::from(error.kind());
+    let draft = match nameless_file(folder) {
+        Some((mut file, handle)) => {
+            fill(&mut file)?;
+            let link = |name: &Path| Ok(rustix::fs::linkat(CWD, &handle, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+            drafts.make_in(folder, link).map_err(unnamed)?.into_temp_path()
+        }
+        None => {
+            let mut file = drafts.tempfile_in(folder).map_err(unnamed)?;
+            fill(file.as_file_mut())?;
+            file.into_temp_path()
+        }
+    };
+    draft.persist(&target).map_err(|failure| failure.error)
+}
+
+/// A file in `folder` of which a kill leaves nothing, and the path by which to link it in. Not every file system has them.
+fn nameless_file(folder: &Path) -> Option<(File, PathBuf)> {
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(NEW_FILE_MODE)).ok()?);
+    let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+    handle.exists().then_some((file, handle))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_draft_has_no_name_where_the_file_system_allows_that() {
+        let folder = tempfile::tempdir().unwrap();
+        let names = || fs::read_dir(folder.path()).unwrap().count();
+        let while_writing = usize::from(nameless_file(folder.path()).is_none());
+        let content = |out: &mut dyn Write| {
+            assert_eq!(names(), while_writing);
+            out.write_all(b"new")
+        };
+        write_atomically(&folder.path().join("file"), content).unwrap();
+        assert_eq!((names(), fs::read(folder.path().join("file")).unwrap()), (1, b"new".into()));
+    }
 
     #[test]
     fn a_replaced_file_keeps_its_mode_and_its_links() {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kernmux_runner::internal::{Shard, mode_filter};
 use kernmux_runner::{Level, Mode, Options};
 
@@ -24,8 +25,8 @@ pub struct Run {
     /// Replace the iteration counts, except in validate mode
     #[arg(long, value_name = "N", value_parser = values::positive::<NonZeroU64>)]
     pub iterations: Option<NonZeroU64>,
-    /// Keep only the executions of this mode: all, default, latency, throughput or validate
-    #[arg(long, value_parser = mode, default_value = "all")]
+    /// Keep only the executions of this mode
+    #[arg(long, value_parser = mode(), ignore_case = true, default_value = "all")]
     pub mode: ModeFilter,
     /// Write the JSON report; `-` is stdout, which then holds nothing else
     #[arg(long, value_name = "FILE")]
@@ -45,8 +46,14 @@ pub struct Run {
 #[derive(Clone, Copy)]
 pub struct ModeFilter(pub Option<Mode>);
 
-pub fn mode(text: &str) -> kernmux_runner::Result<ModeFilter> {
-    mode_filter(text).map(ModeFilter)
+/// Clap knows the choices, for help and for completions.
+pub fn mode() -> impl TypedValueParser<Value = ModeFilter> {
+    let names = PossibleValuesParser::new(["all", "default", "latency", "throughput", "validate"]);
+    names.try_map(|name| mode_filter(&name).map(ModeFilter))
+}
+
+fn level() -> impl TypedValueParser<Value = Level> {
+    PossibleValuesParser::new(["graph", "layer", "event"]).try_map(|name| name.parse::<Level>())
 }
 
 #[derive(Args)]
@@ -93,8 +100,8 @@ impl BuildFlags {
 
 #[derive(Args)]
 pub struct ProfilingFlags {
-    /// How finely to measure: graph, layer or event [default: the least that the other flags need]
-    #[arg(long)]
+    /// How finely to measure; by default the least that the other flags need
+    #[arg(long, value_parser = level(), ignore_case = true)]
     pub level: Option<Level>,
     /// Write a timeline in Chrome's trace format, which Perfetto opens
     #[arg(long, value_name = "FILE")]
@@ -124,7 +131,7 @@ pub struct KernelFlags {
     /// The kernel, if the file holds several
     #[arg(long, value_name = "NAME", requires = "global")]
     pub kernel: Option<String>,
-    /// A parameter, by name or index: a number, FILE.npy, zeros:COUNT, random:COUNT or local:BYTES
+    /// A parameter, by name or index: a number, A,B,... or bytes:HEX; a .npy or raw file, zeros:COUNT, random:COUNT or null; local:BYTES
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = values::assignment, requires = "global")]
     pub arguments: Vec<(String, String)>,
     /// What a buffer must hold afterwards
@@ -257,7 +264,7 @@ pub struct Compare {
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     pub max_regression: Option<f64>,
     /// graph times only the whole job; layer times each run too; event, spans of work inside the runs as well
-    #[arg(long, default_value = "event")]
+    #[arg(long, value_parser = level(), ignore_case = true, default_value = "event")]
     pub level: Level,
     /// Time only the spans of work between two marker counts
     #[arg(long, value_name = "A:B", value_parser = values::span)]

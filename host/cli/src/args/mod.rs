@@ -5,22 +5,42 @@ mod values;
 mod xrt_runner;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 pub use flags::{Check, Compare, Compile, Init, Run, StudyFlags, Sweep};
 pub use xrt_runner::XrtRunner;
 
-const AFTER_HELP: &str = "\
-With no command, kernmux takes xrt-runner's flags: see `kernmux -help`.
+pub const EXIT_CODES: [(&str, &str); 4] = [
+    ("0", "ran, and every check passed"),
+    ("1", "a check failed"),
+    ("2", "the input is wrong"),
+    ("3", "execution failed"),
+];
 
-Exit codes: 0 all checks passed, 1 a check failed, 2 the input is wrong, 3 execution failed.
-Environment: KERNMUX_PLUGIN_PATH, KERNMUX_CACHE_DIR, KERNMUX_CPU_THREADS, KERNMUX_LOG.";
+pub const VARIABLES: [(&str, &str); 6] = [
+    ("KERNMUX_PLUGIN_PATH", "folders to search first for plugins, colon-separated"),
+    ("KERNMUX_CACHE_DIR", "where compiled kernels are kept"),
+    ("KERNMUX_CACHE_MIB", "the size of that cache"),
+    ("KERNMUX_CPU_THREADS", "the number of threads of the CPU backend"),
+    ("KERNMUX_CODEGEN", "the kernel compiler"),
+    ("KERNMUX_LOG", "error, warn, info, debug or trace"),
+];
+
+fn after_help() -> String {
+    let codes: String = EXIT_CODES.iter().map(|(code, meaning)| format!("\n  {code}  {meaning}")).collect();
+    let variables: String = VARIABLES.iter().map(|(name, meaning)| format!("\n  {name:19}  {meaning}")).collect();
+    format!(
+        "With no command, kernmux takes xrt-runner's flags: see `kernmux -help`.\n\n\
+         Exit codes:{codes}\n\nEnvironment:{variables}"
+    )
+}
 
 /// Run, check, time and compare compute kernels on any device
 #[derive(Parser)]
-#[command(name = "kernmux", version, after_help = AFTER_HELP, args_override_self = true)]
+#[command(name = "kernmux", version, after_help = after_help(), args_override_self = true)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -125,14 +145,16 @@ pub fn parse(words: Vec<OsString>) -> Invocation {
         Some(first) if first.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&first) => {
             Invocation::XrtRunner(Box::new(XrtRunner::parse_leniently(words)))
         }
+        Some(first) if first.contains('.') && Path::new(first).is_file() => {
+            let hint = format!("`{first}` is a file, not a command; did you mean `kernmux run {first}`?");
+            Cli::command().error(ErrorKind::InvalidSubcommand, hint).exit()
+        }
         _ => Invocation::Kernmux(Cli::parse_from(words).command),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

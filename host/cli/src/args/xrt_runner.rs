@@ -43,8 +43,8 @@ pub struct XrtRunner {
     /// Replace every iteration count; 0 keeps them
     #[arg(short, long, value_name = "N", default_value_t = 0)]
     pub iterations: u64,
-    /// Keep only the executions of this mode: all, default, latency, throughput or validate
-    #[arg(short, long, value_parser = mode, default_value = "all")]
+    /// Keep only the executions of this mode
+    #[arg(short, long, value_parser = mode(), ignore_case = true, default_value = "all")]
     pub mode: ModeFilter,
     /// Write the JSON report; with no FILE, to stdout
     #[arg(short, long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]

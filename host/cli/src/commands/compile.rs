@@ -23,14 +23,16 @@ pub fn execute(flags: &Compile) -> Result<Exit> {
     }
     let file = flags.output.clone().unwrap_or("-".into());
     output::prepare(&flags.inputs, [&file])?;
-    supervised(None, |_| {
+    supervised(None, |link| {
         let text = Arc::new(Mutex::new(String::new()));
         let collected = text.clone();
         let collect =
             move |_: &str, snapshot: &str| collected.lock().expect("no panic while locked").push_str(snapshot);
         let mut options = flags.build.options();
         options.overrides.snapshots = flags.snapshot.clone().map(|stage| Snapshots::new(vec![stage], collect));
-        let binaries = build(flags, &options)?;
+        let inputs: Vec<_> = flags.inputs.iter().map(|input| input.display().to_string()).collect();
+        let task = format!("compiling {} for {}", inputs.join(", "), flags.targets.join(", "));
+        let binaries = link.during(task, || build(flags, &options))?;
         binaries.iter().for_each(print_remarks);
         let bytes = match &flags.snapshot {
             Some(stage) => snapshot(stage, &text.lock().expect("no panic while locked"))?,

@@ -40,7 +40,8 @@ pub fn execute(flags: &Conform) -> Result<Exit> {
 
 /// Stops early if the device is lost, so that the next worker opens it afresh.
 fn run_cases(flags: &Conform, cases: &[Case], journal: &Journal, link: Link) -> Result<()> {
-    let device = Registry::global().device(flags.device.as_deref().expect("clap requires a device"))?;
+    let name = flags.device.as_deref().expect("clap requires a device");
+    let device = link.during(format!("opening the device `{name}`"), || Registry::global().device(name))?;
     let kernels = flags.kernels.as_deref().map(Source::read).transpose()?;
     // SAFETY: the user has named the kernels, and this is a worker, which holds nothing else.
     let subject = unsafe { Subject::new(device, kernels) }?;

@@ -12,8 +12,9 @@ pub fn execute(flags: &Init) -> Result<Exit> {
     let mut options = Options::default();
     options.device = flags.device.clone();
     options.compile_options = flags.options.join(" ");
-    supervised(None, |_| {
-        let written = init(&flags.kernel_file, &flags.output, &options)?;
+    supervised(None, |link| {
+        let task = format!("compiling {}", flags.kernel_file.display());
+        let written = link.during(task, || init(&flags.kernel_file, &flags.output, &options))?;
         written.iter().for_each(|file| output::print(&format_args!("wrote {}\n", file.display())));
         let [recipe, profile] = ["recipe.json", "profile.json"].map(|name| flags.output.join(name));
         output::print(&format_args!("Next: kernmux run {} {}\n", recipe.display(), profile.display()));

@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use kernmux_runner::internal::folder_of;
 use kernmux_runner::report::{Status, System};
-use kernmux_runner::{Artifacts, Dialect, Documents, Job, Options, Report, Result};
+use kernmux_runner::{Artifacts, Dialect, Documents, Job, Options, Report, Result, Setup};
 
-use crate::console;
 use crate::exit::Exit;
 use crate::watcher::Watcher;
+use crate::{console, output};
 
 /// A job's documents and where its files are.
 pub struct Inputs {
@@ -20,16 +20,31 @@ pub struct Inputs {
 
 impl Inputs {
     /// Reads the documents and shows their warnings. `dir` defaults to the recipe's folder.
-    pub fn load(recipe: &Path, profile: Option<&Path>, dir: Option<&Path>, dialect: Dialect) -> Result<Self> {
-        let documents = Documents::load(recipe, profile, dialect)?;
+    pub fn read(recipe: &Path, profile: Option<&Path>, dir: Option<&Path>, dialect: Dialect) -> Result<Self> {
+        let documents = Documents::load(recipe, profile, dialect).inspect_err(|_| {
+            let extension = recipe.extension().map(|extension| extension.to_string_lossy().to_lowercase());
+            if recipe.is_file() && extension.is_some_and(|extension| !extension.starts_with("json")) {
+                log::warn!("{} is taken for a recipe; source has an extension such as .cl or .spv", recipe.display());
+            }
+        })?;
         console::warn_all(documents.warnings());
         Ok(Self { documents, artifacts: Artifacts::folder(dir.unwrap_or(folder_of(recipe))) })
     }
 
+    /// As [`read`](Self::read), and refuses an output that would replace one of the recipe's programs.
+    pub fn load(recipe: &Path, profile: Option<&Path>, dir: Option<&Path>, dialect: Dialect) -> Result<Self> {
+        let inputs = Self::read(recipe, profile, dir, dialect)?;
+        output::protect(&inputs.documents.program_files(&inputs.artifacts)).map(|()| inputs)
+    }
+
     /// Call it only in a worker.
     pub fn prepare(&self, options: &Options, watcher: Watcher) -> Result<Job> {
+        let link = watcher.link();
+        let device = options.device.as_ref().map_or("the job's devices".into(), |name| format!("the device `{name}`"));
+        let open = || Setup::new(&self.documents, &self.artifacts, options, Arc::new(watcher));
+        let setup = link.during(format!("opening {device}"), open)?;
         // SAFETY: the user asked to run these kernels, and a worker holds nothing else that they could damage.
-        unsafe { Job::prepare(&self.documents, &self.artifacts, options, Arc::new(watcher)) }
+        link.during("compiling the programs and filling the buffers", || unsafe { setup.build() })
     }
 }
 

@@ -41,7 +41,7 @@ fn run_job(
     started: Instant,
     link: Link,
 ) -> Result<Exit> {
-    let inputs = inputs(file, flags, options)?;
+    let inputs = link.during(format!("reading {}", file.display()), || inputs(file, flags, options))?;
     let mut job = inputs.prepare(options, Watcher::audible(link))?;
     for (name, _) in &flags.save {
         job.buffer_size(name).map_err(|error| error.about("--save"))?;

@@ -60,6 +60,7 @@ impl ScriptRun<'_> {
         let started = Instant::now();
         let (script, warnings) = Script::load(self.script, self.root, self.dialect)?;
         console::warn_all(&warnings);
+        output::protect(script.jobs.iter().flat_map(|job| [&job.recipe].into_iter().chain(&job.profile)))?;
         let mut report = self.run_jobs(&script);
         if let Some(system) = &mut report.system {
             system.real = started.elapsed().as_secs_f64();
@@ -108,7 +109,7 @@ impl ScriptRun<'_> {
     fn work(&self, entry: &ScriptJob, link: Link) -> Result<Value> {
         let started = Instant::now();
         console::set_subject(format_args!("job `{}`", entry.id));
-        let inputs = Inputs::load(&entry.recipe, entry.profile.as_deref(), entry.dir.as_deref(), self.dialect)?;
+        let inputs = Inputs::read(&entry.recipe, entry.profile.as_deref(), entry.dir.as_deref(), self.dialect)?;
         let mut job = inputs.prepare(&entry.options(self.options)?, Watcher::silent(link))?;
         link.wait_for_turn();
         log::info!("running");

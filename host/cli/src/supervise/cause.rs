@@ -32,16 +32,18 @@ struct Job {
 #[derive(Default)]
 pub struct Scene {
     jobs: [Job; JOBS],
+    task: Option<String>,
     fault_address: Option<usize>,
 }
 
 impl Scene {
     pub fn new(board: &Board, notes: impl IntoIterator<Item = Note>) -> Self {
-        let mut jobs = <[Job; JOBS]>::default();
+        let (mut jobs, mut task) = (<[Job; JOBS]>::default(), None);
         for note in notes {
             match note {
                 Note::Job { job, title, runs } => jobs[job] = Job { title, runs, ..Job::default() },
                 Note::Buffer { job, name, addresses } => jobs[job].buffers.push((name, addresses)),
+                Note::Task(begun) => task = begun,
                 Note::Finished(_) => {}
             }
         }
@@ -49,7 +51,7 @@ impl Scene {
             job.running = activity.run();
         }
         let known = board.has_fault_address.load(Ordering::Acquire);
-        Self { jobs, fault_address: known.then(|| board.fault_address.load(Ordering::Relaxed)) }
+        Self { jobs, task, fault_address: known.then(|| board.fault_address.load(Ordering::Relaxed)) }
     }
 
     /// The run in progress.
@@ -70,10 +72,11 @@ impl Scene {
             Ending::Exited(code) => format!("a plugin or a driver ended the process with status {code}"),
             Ending::Signalled(signal) => format!("{} ({signal})", self.meaning(signal)),
         };
-        match (place, ending) {
+        match (place, &self.task) {
             (Some(place), _) => format!("{place}: {cause}"),
-            (None, _) if self.jobs.iter().all(|job| job.runs.is_empty()) => cause,
-            (None, _) => format!("{cause}, while no kernel was running"),
+            (None, Some(task)) => format!("{cause}, while {task}"),
+            (None, None) if self.jobs.iter().all(|job| job.runs.is_empty()) => cause,
+            (None, None) => format!("{cause}, while no kernel was running"),
         }
     }
 
@@ -121,7 +124,8 @@ mod tests {
             buffers: vec![("x".into(), 0x10000..0x10ff0), ("y".into(), 0x13000..0x14000)],
             running: Some(0),
         };
-        Scene { jobs: [job, Job::default()], fault_address: Some(address) }.explain(Ending::Signalled(Signal::SIGSEGV))
+        Scene { jobs: [job, Job::default()], task: None, fault_address: Some(address) }
+            .explain(Ending::Signalled(Signal::SIGSEGV))
     }
 
     #[test]

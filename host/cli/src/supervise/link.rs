@@ -35,6 +35,14 @@ impl Link {
         }
     }
 
+    /// Does `work`. If the worker ends in it, and in no kernel, the message says "while `task`".
+    pub fn during<T>(self, task: impl Into<String>, work: impl FnOnce() -> T) -> T {
+        self.notes.add(&Note::Task(Some(task.into())));
+        let result = work();
+        self.notes.add(&Note::Task(None));
+        result
+    }
+
     pub fn name_buffer(self, name: &str, address: usize, size: usize) {
         self.notes.add(&Note::Buffer { job: self.job, name: name.into(), addresses: address..address + size });
     }

@@ -23,6 +23,8 @@ pub enum Note {
         name: String,
         addresses: Range<usize>,
     },
+    /// What the worker is doing outside any kernel.
+    Task(Option<String>),
     Finished(Result<serde_json::Value, Error>),
 }
 

@@ -87,8 +87,11 @@ fn split(file: Content) -> Result<(Header, Content)> {
         Some(_) => refuse!("the file is cut short in its header"),
         None => refuse!("not a .npy file: it does not start with NumPy's signature"),
     };
-    if length > LONGEST_HEADER || prefix + length > file.len() {
+    if prefix + length > file.len() {
         refuse!("the file is cut short or damaged: its header claims {length} bytes of {}", file.len());
+    }
+    if length > LONGEST_HEADER {
+        refuse!("its header of {length} bytes is above the limit of {LONGEST_HEADER}");
     }
     // The header is a Python literal, which differs from lenient JSON in these words alone.
     let python = String::from_utf8_lossy(&whole(&file.clone().skip(prefix).take(length))?).into_owned();

@@ -4,7 +4,7 @@ mod image;
 mod profile;
 mod recipe;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use image::*;
@@ -15,7 +15,7 @@ pub(crate) use recipe::*;
 use crate::json::{DocumentKind, Remarks, Source};
 use crate::plan::{self, Plan};
 use crate::script::Script;
-use crate::{Dialect, Result};
+use crate::{Artifacts, Dialect, Result};
 
 /// A recipe and its profile, read and checked against each other. Making one opens no device and no artifact.
 #[derive(Clone, Debug)]
@@ -39,6 +39,14 @@ impl Documents {
     /// What is suspect in the documents. A job does not repeat these to its observer.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The files of the programs and the control code, as far as they exist.
+    #[doc(hidden)]
+    pub fn program_files(&self, artifacts: &Artifacts) -> Vec<PathBuf> {
+        let programs = self.plan.contexts.iter().flat_map(|context| &context.programs).map(|program| &program.file);
+        let control_code = self.plan.kernels.iter().filter_map(|kernel| kernel.control_code.as_ref());
+        programs.chain(control_code).filter_map(|name| artifacts.path(name).ok()?).collect()
     }
 
     fn read(recipe_source: Source, profile_source: Option<Source>, dialect: Dialect) -> Result<Self> {

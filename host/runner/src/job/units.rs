@@ -1,11 +1,13 @@
 //! Reads a context's programs, and groups those that are built together. This needs no device.
 
+use std::path::Path;
+
 use kernmux_runtime::json::{ExecutableOptions, format};
 use kernmux_runtime::{BuildOptions, Source};
 
 use crate::options::split_options;
 use crate::overrides::MarkerUse;
-use crate::{Artifacts, Options, Result, plan};
+use crate::{Artifacts, Options, Result, files, limits, plan};
 
 /// Formats that are text, and so say whether an integer parameter is signed.
 const SOURCE_CODE: [&str; 3] = [format::OPENCL_C, format::CM, format::CUDA];
@@ -73,14 +75,16 @@ pub(crate) fn build_options(mut words: Vec<String>, artifacts: &Artifacts, optio
     }
 }
 
-/// Reads a program, whose includes are looked for beside it.
+/// Reads the program that is the artifact `name`.
 pub(crate) fn read(artifacts: &Artifacts, name: &str) -> Result<Source> {
-    let bytes = artifacts.read(name)?;
-    Ok(match artifacts.path(name)? {
-        Some(path) => Source {
-            folder: std::path::absolute(&path).ok().and_then(|path| Some(path.parent()?.to_owned())),
-            ..Source::new(path.display().to_string(), bytes)
-        },
-        None => Source { folder: artifacts.root(), ..Source::new(name, bytes) },
-    })
+    match artifacts.path(name)? {
+        Some(path) => read_file(&path),
+        None => Ok(Source { folder: artifacts.root(), ..Source::new(name, artifacts.read(name)?) }),
+    }
+}
+
+/// Reads a program, whose includes are looked for beside it.
+pub(crate) fn read_file(path: &Path) -> Result<Source> {
+    let folder = std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned()));
+    Ok(Source { folder, ..Source::new(path.display().to_string(), files::read(path, limits::PROGRAM_BYTES)?) })
 }

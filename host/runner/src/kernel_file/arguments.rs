@@ -100,6 +100,14 @@ impl<'a> Given<'a> {
                 let file = Some(self.file(Path::new(value)));
                 self.buffer(index, None, Some(Init { file, ..Default::default() }));
             }
+            (ParameterKind::Buffer, None) => {
+                refuse!(
+                    "there is no such file; `{} {}` takes {}",
+                    parameter.type_name,
+                    parameter.name,
+                    forms(parameter)
+                )
+            }
             _ => refuse!("`{} {}` takes {}", parameter.type_name, parameter.name, forms(parameter)),
         }
         Ok(())

@@ -109,7 +109,7 @@ impl KernelFile {
             let own = kmx.binaries.into_iter().filter(|binary| Some(&binary.target) == first.as_ref());
             own.map(|binary| binary.signatures).collect::<Option<Vec<_>>>().map(|all| all.concat())
         } else if source.is_native() {
-            None
+            refuse!("{name}: it is neither source nor a .kmx file, and a device's own binary needs a recipe")
         } else {
             let build = units::build_options(split_options(&options.compile_options)?, &artifacts, options);
             let compiler = default_device(&source, options.device.as_deref())?.compiler(&source.format)?;

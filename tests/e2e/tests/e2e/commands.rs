@@ -78,6 +78,7 @@ fn a_kernel_file_needs_its_flags(sandbox: &Sandbox) {
     sandbox.line("run two.cl --global 4 --arg out=zeros:4").exits(2).says("ramp").says("saxpy");
     sandbox.line("run two.cl --global 4 --kernel ramp").exits(2).says("out");
     sandbox.line("run two.cl --global 4 --kernel ramp --arg ouy=zeros:4").exits(2).says("ouy");
+    sandbox.line("run two.cl --global 4 --kernel ramp --arg out=absent.bin").exits(2).says("no such file");
 }
 
 fn init_writes_a_job_that_runs_and_overwrites_nothing(sandbox: &Sandbox) {
@@ -151,6 +152,9 @@ fn usage_errors_exit_2(sandbox: &Sandbox) {
         sandbox.line(line).exits(2);
     }
     sandbox.run(&["--mode", "sideways"]).exits(2).says("sideways");
+    sandbox.line("recipe.json profile.json").exits(2).says("kernmux run recipe.json");
+    sandbox.write("k.opencl", RAMP);
+    sandbox.line("compile k.opencl --target spirv -o k.spv").exits(2).says("k.opencl is taken for a recipe");
     sandbox.line("--version").succeeds().prints("kernmux ");
 }
 
@@ -169,6 +173,8 @@ fn a_log_filter_leaves_other_modules_at_warnings(sandbox: &Sandbox) {
 
 fn completions_and_the_man_page_know_every_command(sandbox: &Sandbox) {
     for line in ["completions bash", "completions zsh", "completions fish", "man"] {
-        sandbox.line(line).succeeds().prints("compare").prints("conform").prints("shard");
+        let text =
+            sandbox.line(line).succeeds().prints("compare").prints("conform").prints("shard").prints("throughput");
+        assert!(!text.stdout.contains("try-plugin"), "{line}");
     }
 }

@@ -74,6 +74,8 @@ fn a_failed_compile_writes_nothing(sandbox: &Sandbox) {
     sandbox.write("k.kmx", "old");
     sandbox.line("compile k.cl --target cpu:abacus -o k.kmx").exits(2).says("abacus");
     sandbox.line("compile k.cl --target cpu:native --options -DSTEP=stranger -o k.kmx").exits(2).says("stranger");
+    std::fs::File::create(sandbox.path("huge.cl")).unwrap().set_len(3 << 30).unwrap();
+    sandbox.line("compile huge.cl --target cpu:native -o k.kmx").exits(2).says("limit of 2048 MiB");
     sandbox.line("compile k.cl --target cpu:native -o k.cl").exits(2).says("k.cl");
     assert_eq!((sandbox.take("k.kmx"), sandbox.take("k.cl")), (b"old".into(), RAMP.into()));
 }

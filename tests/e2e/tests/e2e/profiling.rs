@@ -82,6 +82,11 @@ fn no_output_replaces_a_document_or_another_output(sandbox: &Sandbox) {
     tick(sandbox, json!({}), &[]);
     sandbox.run(&["--report", "./profile.json"]).exits(2).says("one of this command's inputs");
     sandbox.line("--recipe recipe.json -p profile.json -r recipe.json").exits(1).says("one of this command's inputs");
+    for line in ["run recipe.json --report", "compare recipe.json --html", "compile recipe.json --target spirv -o"] {
+        sandbox.line(&format!("{line} k.cl")).exits(2).says("one of this command's inputs");
+    }
+    sandbox.write_json("script.json", &json!({"jobs": [{"id": "a", "recipe": "recipe.json"}]}));
+    sandbox.line("run --script script.json --report recipe.json").exits(2).says("one of this command's inputs");
     sandbox.run(&["--report", "out.json", "--trace", "./out.json"]).exits(2).says("two outputs");
     sandbox.run(&["--report", "/dev/null", "--trace", "/dev/null"]).succeeds();
 }

@@ -25,6 +25,7 @@ pub fn trials() -> Vec<Trial> {
         each_broken_plugin_is_one_failed_row,
         a_plugin_of_a_later_release_is_understood,
         a_bad_device_list_is_explained,
+        a_crash_in_the_chosen_plugin_names_the_device,
         the_first_plugin_of_a_name_wins,
     ]
 }
@@ -96,6 +97,15 @@ fn a_plugin_of_a_later_release_is_understood(sandbox: &Sandbox) {
 fn a_bad_device_list_is_explained(sandbox: &Sandbox) {
     add_odd(sandbox, "odd", &["-DDEVICES=\"[{\""]);
     sandbox.line("devices").succeeds().prints("odd: no devices: the plugin answered with bad JSON").prints("cpu:0");
+}
+
+fn a_crash_in_the_chosen_plugin_names_the_device(sandbox: &Sandbox) {
+    add_odd(sandbox, "odd", &["-DON_ENTRY=abort()"]);
+    ramp(sandbox);
+    for command in ["run recipe.json", "conform"] {
+        sandbox.line(&format!("{command} --device odd")).exits(3).says("(SIGABRT), while opening the device `odd`");
+    }
+    sandbox.line("compile k.cl --target odd:one -o k.kmx").exits(3).says("while compiling k.cl for odd:one");
 }
 
 fn the_first_plugin_of_a_name_wins(sandbox: &Sandbox) {
