@@ -1,8 +1,8 @@
-//! How values change from one round of a loop to the next.
+//! How many rounds a loop runs, and how values change from one to the next.
 
 use std::collections::HashMap;
 
-use super::{Linear, Spread, spread_of};
+use super::{Flow, Linear, Spread, spread_of};
 use crate::llvm::{Block, Layout, Opcode, Value};
 
 /// For a block that is a whole loop: how each of its values changes from one round to the next.
@@ -28,4 +28,19 @@ pub fn steps_by_round(block: Block, layout: Layout) -> Option<HashMap<Value, Spr
         steps.insert(instruction, spread);
     }
     Some(steps)
+}
+
+/// About how often a loop runs, if its last block tests a counter that goes by constants from one to another.
+pub fn counted_rounds(flow: &Flow, header: usize) -> Option<u64> {
+    let count = |phi: Value| {
+        let mut incoming = phi.incoming();
+        incoming.sort_by_key(|&(_, from)| flow.number(from));
+        let [(start, _), (next, latch)] = incoming[..] else { return None };
+        let test = latch.terminator().condition().filter(|test| test.is(Opcode::LLVMICmp))?;
+        let counts = next.is(Opcode::LLVMAdd) && next.operand(0) == phi && [phi, next].contains(&test.operand(0));
+        let step = counts.then(|| next.operand(1).as_int())??;
+        let distance = test.operand(1).as_int()?.checked_sub(start.as_int()?)?;
+        u64::try_from(distance.checked_div(step)?).ok()
+    };
+    flow.blocks[header].phis().into_iter().find_map(count).map(|rounds| rounds.max(1))
 }

@@ -4,14 +4,14 @@
 
 use std::collections::HashMap;
 
-use super::analysis::{Agreement, Divergence, Spread, Sum, pattern, steps_by_round};
+use super::analysis::{Agreement, Divergence, Spread, Sum, counted_rounds, pattern, steps_by_round};
 use super::passes::local_atomics::is_private_to_thread;
 use super::processor::Simd;
 use super::vectorise::{Access, combinable, is_widened};
 use crate::llvm::{Block, Layout, Opcode, Value};
 
-/// How many rounds a loop is taken to run.
-const ROUNDS: f64 = 16.0;
+/// How many rounds a loop is taken to run if its bounds are not known.
+const ROUNDS: u64 = 64;
 /// How much longer a loop runs on lanes when it has to wait for the slowest.
 const STRAGGLING: f64 = 1.7;
 /// What an unpredictable branch costs on average.
@@ -70,7 +70,8 @@ pub struct Estimate<'a> {
 impl Estimate<'_> {
     fn weighted(&self, cycles: impl Fn(usize, Block) -> f64) -> f64 {
         let flow = &self.divergence.flow;
-        let weight = |number| ROUNDS.powi(flow.loops_around(number).count() as i32);
+        let rounds = |header| counted_rounds(flow, header).unwrap_or(ROUNDS) as f64;
+        let weight = |number| flow.loops_around(number).map(rounds).product::<f64>();
         flow.blocks.iter().enumerate().map(|(number, &block)| weight(number) * cycles(number, block)).sum()
     }
 
