@@ -1,5 +1,6 @@
 //! What the passes need to know about a function. Nothing here changes it.
 
+mod bits;
 mod divergence;
 mod flow;
 mod liveness;
@@ -8,6 +9,7 @@ mod reach;
 mod rounds;
 mod spread;
 
+pub use bits::significant_bits;
 pub use divergence::{Agreement, Divergence};
 pub use flow::{CANONICAL_FORM, Flow, Level, SINK};
 pub use liveness::live_into;

@@ -3,6 +3,7 @@
 use kernmux_abi::json::Machine;
 use kernmux_codegen_client::cpu_machine::NATIVE;
 
+use super::shuffles::{self, Shuffle};
 use crate::llvm::{Function, Place, TargetMachine};
 
 pub struct Processor {
@@ -27,6 +28,8 @@ pub struct Simd {
     pub fast_scatter: bool,
     /// If masks are kept in vector registers, how inline assembly names those.
     pub mask_constraint: Option<&'static str>,
+    /// At most one for each size of element.
+    pub shuffles: &'static [Shuffle],
 }
 
 impl Simd {
@@ -42,6 +45,12 @@ impl Simd {
         // AVX2's gathers are microcoded on AMD's cores, and on many of Intel's since the Downfall fix.
         let fast_gather = register_bits == 512;
         let fast_scatter = fast_gather && !tuning.starts_with("znver");
+        let shuffles = match register_bits {
+            512 if has("avx512vbmi") => shuffles::AVX512_VBMI,
+            512 => shuffles::AVX512,
+            256 => shuffles::AVX2,
+            _ => &[],
+        };
         Simd {
             register_bits,
             registers,
@@ -51,6 +60,7 @@ impl Simd {
             fast_gather,
             fast_scatter,
             mask_constraint,
+            shuffles,
         }
     }
 }

@@ -55,12 +55,16 @@ impl Access {
         self.data.is_none().then(|| reload(build, data))
     }
 
+    /// The result of a load, given what its active lanes read.
+    pub fn merged(&self, build: &Builder, active: Value) -> Value {
+        let others = self.call.operand(2);
+        if others.is_undefined() { active } else { build.select(self.mask, active, others) }
+    }
+
     /// Removes the access. For a load, `result` has what its active lanes read.
     pub fn replace(self, result: Option<Value>) {
         if let Some(result) = result {
-            let others = self.call.operand(2);
-            let merge = || Builder::before(self.call).select(self.mask, result, others);
-            self.call.replace_uses(if others.is_undefined() { result } else { merge() });
+            self.call.replace_uses(self.merged(&Builder::before(self.call), result));
         }
         self.call.erase();
     }

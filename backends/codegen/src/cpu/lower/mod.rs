@@ -7,6 +7,7 @@ mod blocks;
 mod gathers;
 mod masks;
 mod patterns;
+mod tables;
 
 use super::processor::Processor;
 use super::spill::Spills;
@@ -15,6 +16,7 @@ use crate::llvm::Function;
 pub fn lower(function: Function, processor: &Processor) -> Result<(), String> {
     let (simd, mut spills) = (processor.simd, Spills::default());
     patterns::shortcut(function);
+    tables::look_up(function, simd);
     gathers::spell_out(function, simd, &mut spills);
     blocks::spell_out(function, simd, &mut spills);
     function.run_passes("adce", None)?;

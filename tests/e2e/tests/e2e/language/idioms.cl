@@ -147,3 +147,18 @@ KERNEL(19) {
     for (uint round = in[1] % 2 + 2; round > 0; round--)
         if (at >= skip) out[i] += in[(at - skip) * 2 + 1] + (at - skip) / 32 + (at - skip < 5);
 }
+
+// Look-ups in small tables: of each size of element, under a mask, across a page, and shorter than the index's reach.
+constant ushort SQUARES[8] = {0, 1, 4, 9, 16, 25, 36, 49};
+KERNEL(20) {
+    START(20);
+    uint v = in[i];
+    out[i] = bytes[v >> 24] + bytes[y * 130 + (v & 63)] * 3 + ((global const ushort *)in)[v & 255] + SQUARES[v >> 29];
+    out[W * H + i] = in[bytes[i]] + in[y * 40 + (v & 15)] + (((global const ulong *)in)[v >> 27] >> 20);
+}
+KERNEL(21) {
+    START(21);
+    uchar v = bytes[i];
+    if (v < 100) out[i] = bytes[8 * W * H - 100 + v] + in[2 * W * H - 100 + v];
+    if (v & 1) out[W * H + i] = bytes[(v >> 5) + 9] + in[min((uint)v, 11u)] + bytes[128 + (char)v];
+}
