@@ -4,10 +4,10 @@
 
 use std::collections::HashMap;
 
-use super::analysis::{Agreement, Divergence, Spread, Sum, counted_rounds, pattern, steps_by_round};
 use super::passes::local_atomics::is_private_to_thread;
 use super::processor::Simd;
 use super::vectorise::{Access, combinable, is_widened};
+use crate::analysis::{Agreement, Divergence, SINK, Spread, Sum, counted_rounds, pattern, steps_by_round};
 use crate::llvm::{Block, Layout, Opcode, Value};
 
 /// How many rounds a loop is taken to run if its bounds are not known.
@@ -87,8 +87,7 @@ impl Estimate<'_> {
                 let bits = accesses.map(|access| self.layout.bits(access.accessed_type())).max().unwrap_or(32);
                 return work * bits as f64 / self.simd.register_bits.max(bits) as f64;
             }
-            let leaves_loop =
-                flow.level(number).is_some() && flow.next(flow.level(number), number).contains(&super::analysis::SINK);
+            let leaves_loop = flow.level(number).is_some() && flow.next(flow.level(number), number).contains(&SINK);
             let guessing = self.divergence.branch(number) == Agreement::Rarely && !leaves_loop;
             work.max(if flow.is_header(number) { self.recurrence(number) } else { 0.0 })
                 + if guessing { MISPREDICTION } else { 0.0 }

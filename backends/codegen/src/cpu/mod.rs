@@ -27,10 +27,8 @@ pub use self::link::Linker;
 use self::passes::flush_subnormals::flush_subnormals;
 use self::passes::{half_extremes, local_atomics};
 use self::processor::Processor;
-use crate::analysis;
 use crate::llvm::{Linkage, Module, TargetMachine, Value};
 use crate::snapshots::Snapshots;
-use crate::spir::LOCAL as LOCAL_SPACE;
 use crate::variant::Variant;
 
 const CACHE_LINE: u64 = 64;

@@ -2,19 +2,23 @@
 
 use kernmux_abi::json::Remark;
 
-use super::analysis::{Agreement, Divergence, MAX_WIDTH, Spread};
 use super::cost::Estimate;
 use super::frame::Role;
 use super::passes::merge_accesses;
 use super::processor::Simd;
 use super::vectorise::Access;
 use super::{Job, Kernel, Vectorise};
+use crate::analysis::{Agreement, Divergence, MAX_WIDTH, Spread};
 use crate::llvm::{Layout, Opcode, Value};
 
 /// The most private memory that the lanes may have between them, so that it stays in the second-level cache.
 const PRIVATE_BYTES: u64 = 256 << 10;
 /// The most single stores that the scattered ones of a region may become. LLVM's time grows with their square.
 const SINGLE_STORES: u64 = 512;
+/// The most lanes in a loop that they leave at different times: the more, the longer they wait for the slowest.
+const RAGGED_LANES: u64 = 32;
+/// The registers that a loop is taken to need beyond the values that it keeps.
+const TEMPORARIES: u64 = 3;
 
 pub struct Plan {
     pub dimension: usize,
@@ -87,7 +91,12 @@ fn remark(kernel: &Kernel, plan: &Candidate) -> Remark {
             format!("{how}, but for {} of {} barrier regions: {}", refused.len(), plan.refusals.len(), first.reason)
         }
     };
-    Remark { kernel: kernel.signature.name.clone(), line: refused.first().and_then(|first| first.line), message }
+    Remark {
+        kernel: kernel.signature.name.clone(),
+        line: refused.first().and_then(|first| first.line),
+        message,
+        ..Remark::default()
+    }
 }
 
 fn assess(kernel: &Kernel, job: &Job, simd: Simd, dimension: usize) -> Result<Candidate, String> {
@@ -173,10 +182,12 @@ fn registers_wanted(divergence: &Divergence, simd: Simd, layout: Layout) -> u64 
         let live: std::collections::HashSet<Value> = invariant.chain(carried.iter().copied()).collect();
         let held: u64 =
             live.iter().flat_map(|value| value.ty().leaves()).map(|leaf| layout.bits(leaf).div_ceil(32)).sum();
-        // The more lanes, the longer they wait for the slowest.
-        let most =
-            if divergence.leaving(header) == Agreement::Rarely { 32 * 32 / simd.register_bits.max(256) } else { 4 };
-        [4, 2].into_iter().find(|&registers| registers <= most && registers * (held + 3) <= simd.registers).unwrap_or(1)
+        let is_ragged = divergence.leaving(header) == Agreement::Rarely;
+        let fits = |&registers: &u64| {
+            let lanes = registers * simd.register_bits / 32;
+            registers * (held + TEMPORARIES) <= simd.registers && !(is_ragged && lanes > RAGGED_LANES)
+        };
+        [4, 2].into_iter().find(fits).unwrap_or(1)
     };
     let innermost =
         |&header: &usize| flow.is_header(header) && flow.body(header).all(|block| flow.level(block) == Some(header));

@@ -33,34 +33,54 @@ pub struct Simd {
 }
 
 impl Simd {
+    const NONE: Simd = Simd {
+        register_bits: 0,
+        registers: 0,
+        masked_bits: None,
+        gather_cycles: 2.0,
+        scatter_cycles: 2.0,
+        fast_gather: false,
+        fast_scatter: false,
+        mask_constraint: None,
+        shuffles: &[],
+    };
+    const SSE2: Simd =
+        Simd { register_bits: 128, registers: 16, gather_cycles: 1.6, mask_constraint: Some("x"), ..Simd::NONE };
+    /// Its gathers are microcoded on AMD's cores, and on many of Intel's since the Downfall fix.
+    const AVX2: Simd =
+        Simd { register_bits: 256, masked_bits: Some(32), gather_cycles: 1.4, shuffles: shuffles::AVX2, ..Simd::SSE2 };
+    const AVX512: Simd = Simd {
+        register_bits: 512,
+        registers: 32,
+        masked_bits: Some(8),
+        gather_cycles: 1.2,
+        scatter_cycles: 2.5,
+        fast_gather: true,
+        fast_scatter: true,
+        mask_constraint: None,
+        shuffles: shuffles::AVX512,
+    };
+    const NEON: Simd = Simd {
+        register_bits: 128,
+        registers: 32,
+        gather_cycles: 1.5,
+        scatter_cycles: 1.8,
+        mask_constraint: Some("w"),
+        ..Simd::NONE
+    };
+
     fn of(machine: &Machine, tuning: &str) -> Simd {
         let has = |feature: &str| machine.features.iter().any(|listed| listed == feature);
-        let (register_bits, registers, masked_bits, gather_cycles, scatter_cycles, mask_constraint) = match () {
-            () if has("avx512bw") && has("avx512vl") => (512, 32, Some(8), 1.2, 2.5, None),
-            () if has("avx2") => (256, 16, Some(32), 1.4, 2.0, Some("x")),
-            () if has("sse2") => (128, 16, None, 1.6, 2.0, Some("x")),
-            () if has("neon") => (128, 32, None, 1.5, 1.8, Some("w")),
-            () => (0, 0, None, 2.0, 2.0, None),
-        };
-        // AVX2's gathers are microcoded on AMD's cores, and on many of Intel's since the Downfall fix.
-        let fast_gather = register_bits == 512;
-        let fast_scatter = fast_gather && !tuning.starts_with("znver");
-        let shuffles = match register_bits {
-            512 if has("avx512vbmi") => shuffles::AVX512_VBMI,
-            512 => shuffles::AVX512,
-            256 => shuffles::AVX2,
-            _ => &[],
-        };
-        Simd {
-            register_bits,
-            registers,
-            masked_bits,
-            gather_cycles,
-            scatter_cycles,
-            fast_gather,
-            fast_scatter,
-            mask_constraint,
-            shuffles,
+        match () {
+            () if has("avx512bw") && has("avx512vl") => Simd {
+                fast_scatter: !tuning.starts_with("znver"),
+                shuffles: if has("avx512vbmi") { shuffles::AVX512_VBMI } else { shuffles::AVX512 },
+                ..Simd::AVX512
+            },
+            () if has("avx2") => Simd::AVX2,
+            () if has("sse2") => Simd::SSE2,
+            () if has("neon") => Simd::NEON,
+            () => Simd::NONE,
         }
     }
 }

@@ -6,10 +6,10 @@
 use kernmux_codegen_client::cpu_binary::SCRATCH_SLACK;
 
 use super::access::Access;
-use crate::cpu::LOCAL_SPACE;
 use crate::cpu::processor::Simd;
 use crate::cpu::spill::Spills;
 use crate::llvm::{Builder, Function, IntPredicate, Opcode, Place, Type, Value};
+use crate::spir;
 
 const SMALLEST_PAGE: u64 = 4096;
 
@@ -17,7 +17,7 @@ pub fn spell_out(function: Function, simd: Simd, spills: &mut Spills) {
     let layout = function.layout();
     for access in function.instructions().into_iter().filter_map(Access::of).filter(|access| !access.is_scattered()) {
         let bytes = layout.size(access.ty);
-        let is_local = access.address.ty().address_space() == Some(LOCAL_SPACE) && bytes <= SCRATCH_SLACK;
+        let is_local = access.address.ty().address_space() == Some(spir::LOCAL) && bytes <= SCRATCH_SLACK;
         access.replace(match simd.masked_bits {
             _ if is_local && simd.mask_constraint.is_some() => blend(&access),
             Some(smallest) if layout.bits(access.ty.element()) >= smallest => continue,

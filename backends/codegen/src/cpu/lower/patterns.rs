@@ -2,7 +2,7 @@
 //! plain accesses and a shuffle take their place.
 
 use super::access::Access;
-use crate::cpu::analysis::pattern::{ROUND_NUMBER, compact, guess};
+use crate::analysis::pattern::{ROUND_NUMBER, compact, guess};
 use crate::cpu::spill::lane_by_extraction;
 use crate::cpu::vectorise::RARE;
 use crate::llvm::{Builder, Function, IntPredicate, Layout, Opcode, Value};
