@@ -114,7 +114,8 @@ mod tests {
     use crate::spirv::tests::{ordinary_module, vector_module};
 
     fn prepared(format: &str, bytes: &[u8], options: &[&str]) -> Result<Input> {
-        let input = InputInfo { name: "k".into(), format: format.into(), folder: Some("/job".into()) };
+        let input =
+            InputInfo { name: "k".into(), format: format.into(), folder: Some("/job".into()), ..InputInfo::default() };
         let options = options.iter().map(|&word| word.to_owned()).collect();
         let request = CompileRequest { inputs: vec![input], options, ..CompileRequest::default() };
         Ok(Input::all(&request, &[bytes], &mut CompileReport::default())?.remove(0))

@@ -81,6 +81,7 @@ pub fn described_options() -> Vec<Described> {
     let describe = |&KnownOption { name, aliases, help }| Described {
         name: name.to_owned(),
         help: aliases.first().map_or_else(|| help.to_owned(), |alias| format!("{help} (also {alias})")),
+        ..Described::default()
     };
     GENERAL_OPTIONS.iter().chain(VECTOR_OPTIONS).map(describe).collect()
 }

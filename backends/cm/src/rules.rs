@@ -82,8 +82,7 @@ fn check_argument(parameter: &Parameter, given: Given) -> Result<(), String> {
             Some(size) if size != bytes => return Err(format!("takes {size} bytes, but was given {bytes}")),
             _ => return Ok(()),
         },
-        (ParameterKind::Unknown, _)
-        | (ParameterKind::Buffer, Given::Buffer(_))
+        (ParameterKind::Buffer, Given::Buffer(_))
         | (ParameterKind::Local, Given::Local)
         | (ParameterKind::Sampler, Given::Sampler) => return Ok(()),
         (ParameterKind::Buffer, _) => "a buffer",
@@ -91,6 +90,7 @@ fn check_argument(parameter: &Parameter, given: Given) -> Result<(), String> {
         (ParameterKind::Value, _) => "a value",
         (ParameterKind::Image, _) => "an image",
         (ParameterKind::Sampler, _) => "a sampler",
+        _ => return Ok(()),
     };
     let got = match given {
         Given::Nothing => "nothing",

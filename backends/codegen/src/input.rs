@@ -74,7 +74,7 @@ fn read_one(
 /// The module of one OpenCL C source.
 #[cfg(test)]
 pub fn from_source(source: &str) -> Module {
-    let info = InputInfo { name: "k.cl".to_owned(), format: format::OPENCL_C.to_owned(), folder: None };
+    let info = InputInfo::new("k.cl", format::OPENCL_C);
     read_one(&info, source.as_bytes(), &Options::default(), Inline::C99, &mut CompileReport::default()).unwrap()
 }
 

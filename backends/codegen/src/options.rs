@@ -108,7 +108,7 @@ impl Options {
             }
             ("-cl-opt-disable" | "-O0", "") => self.unoptimised = true,
             ("-cl-denorms-are-zero", "") => self.flush_subnormals = true,
-            ("-fno-specialize", "") => self.unspecialised = true,
+            ("-fno-specialize" | "-fno-specialise", "") => self.unspecialised = true,
             _ if FOR_CLANG.contains(&word) || (word.starts_with("-W") && !word.contains(',')) => {
                 self.for_clang.push(word.to_owned());
             }

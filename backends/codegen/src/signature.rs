@@ -62,6 +62,7 @@ fn parameter(kernel: Function, index: usize, value: Value) -> Parameter {
             || (kind == ParameterKind::Buffer
                 && (says("type_qual", "const") || ty.address_space() == Some(spir::CONSTANT))),
         write_only: says("access_qual", "write_only"),
+        ..Parameter::default()
     }
 }
 

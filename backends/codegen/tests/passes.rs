@@ -29,7 +29,7 @@ fn sizes(text: &str) -> Option<[u64; 3]> {
 }
 
 fn request(directives: &[(&str, &str)]) -> CompileRequest {
-    let input = InputInfo { name: "case.cl".to_owned(), format: format::OPENCL_C.to_owned(), folder: None };
+    let input = InputInfo::new("case.cl", format::OPENCL_C);
     let (target, output) = ("cpu:x86-64-v4".to_owned(), format::BINARY.to_owned());
     let mut request = CompileRequest { target, output, inputs: vec![input], ..CompileRequest::default() };
     let mut shape = Shape::general("k");

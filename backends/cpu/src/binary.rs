@@ -10,15 +10,7 @@ pub fn read_manifest(binary: &[u8]) -> Result<Manifest> {
     let file = ElfFile64::<Endianness>::parse(binary).map_err(|cause| foreign(&cause))?;
     let section = file.section_by_name(cpu_binary::MANIFEST_SECTION).ok_or_else(|| foreign(&"it has no manifest"))?;
     let json = section.data().map_err(|cause| foreign(&cause))?;
-    let json = json.strip_suffix(b"\0").unwrap_or(json);
-    let manifest: Manifest = serde_json::from_slice(json).map_err(|cause| foreign(&cause))?;
-    if manifest.version != cpu_binary::FORMAT_VERSION {
-        return Err(Error::invalid_binary(format!(
-            "the binary has format {} and this release reads format {}; compile it again",
-            manifest.version,
-            cpu_binary::FORMAT_VERSION
-        )));
-    }
+    let manifest = Manifest::from_section(json)?;
     let is_sound = |kernel: &KernelEntry| {
         kernel.width > 0 && kernel.lane_dimension < 3 && !kernel.tile.is_some_and(|tile| tile.contains(&0))
     };

@@ -77,8 +77,8 @@ impl Device for CpuDevice {
         Executable::load(binaries.first().copied().unwrap_or_default())
     }
 
-    fn executable_info(&self, executable: &Executable) -> ExecutableInfo {
-        ExecutableInfo { kernels: Some(executable.kernel_names()), ..ExecutableInfo::default() }
+    fn executable_info(&self, executable: &Executable) -> Result<ExecutableInfo> {
+        Ok(ExecutableInfo { kernels: Some(executable.kernel_names()), ..ExecutableInfo::default() })
     }
 
     fn create_kernel(

@@ -41,6 +41,7 @@ pub fn describe() -> Result<DeviceInfo> {
             buffer_alignment: Some(memory::ALIGNMENT as u64),
             sub_buffer_alignment: Some(1),
             image_size: Some(i32::MAX as u64),
+            ..Limits::default()
         },
         builtin_kernels: Builtin::ALL.map(Builtin::signature).into(),
         extensions: catalog::EXTENSIONS.iter().map(|&name| name.to_owned()).collect(),

@@ -85,7 +85,7 @@ impl PreparedLaunch {
 fn local_size(facts: &KernelEntry, range: &NdRange) -> Result<[u64; 3]> {
     let name = &facts.signature.name;
     let fixed = facts.local_size.or(facts.signature.required_local_size);
-    let given = (!range.local.contains(&0)).then_some(range.local);
+    let given = range.given_local();
     let local = given.or(fixed).unwrap_or_else(|| choose_local_size(range.global, DEFAULT_WORK_GROUP_SIZE));
     if let Some(fixed) = fixed.filter(|fixed| *fixed != local) {
         return Err(Error::invalid_value(format!("`{name}` was compiled for the local size {fixed:?}, not {local:?}")));

@@ -5,20 +5,18 @@ use std::sync::Mutex;
 
 use kernmux_sdk::abi::{Cost, Event, EventCount, Metric, UNMEASURED};
 use kernmux_sdk::json::ListOptions;
-use kernmux_sdk::{Error, Profiler, Result, Source, Span, monotonic_ns};
+use kernmux_sdk::{Error, MetricSource, Profiler, Result, Span, monotonic_ns};
 
 use crate::device::CpuDevice;
 use crate::{cycles, lock};
 
-const UNTIMED: Span = Span { start_ns: 1, end_ns: 0 };
-
 impl Profiler for CpuDevice {
-    fn source(&self, metric: Metric) -> Source {
+    fn source(&self, metric: Metric) -> MetricSource {
         match metric {
-            Metric::CYCLES => cycles::source().map_or(Source::Unmeasured, Source::Counter),
-            Metric::DATA_INBOUND => Source::Transfers("bytes that the host wrote to buffers and images"),
-            Metric::DATA_OUTBOUND => Source::Transfers("bytes that the host read from buffers and images"),
-            _ => Source::Unmeasured,
+            Metric::CYCLES => cycles::source().map_or(MetricSource::Unmeasured, MetricSource::Counter),
+            Metric::DATA_INBOUND => MetricSource::Transfers("bytes that the host wrote to buffers and images"),
+            Metric::DATA_OUTBOUND => MetricSource::Transfers("bytes that the host read from buffers and images"),
+            _ => MetricSource::Unmeasured,
         }
     }
 
@@ -65,7 +63,7 @@ impl Timeline {
     }
 
     pub fn read_spans(&self, spans: &mut [Span]) {
-        spans.fill(UNTIMED);
+        spans.fill(Span::UNTIMED);
         for (span, pair) in spans.iter_mut().zip(self.readings.windows(2)) {
             *span = Span { start_ns: pair[0].ns, end_ns: pair[1].ns };
         }

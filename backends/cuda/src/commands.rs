@@ -11,7 +11,6 @@ use kernmux_sdk::{Argument, Command, Commands, Error, Result, Span};
 
 use crate::device::CudaDevice;
 use crate::driver::{Driver, call};
-use crate::error::about;
 use crate::graph::Graph;
 use crate::launch;
 use crate::memory::Buffer;
@@ -54,7 +53,7 @@ impl CommandList {
         let mut extents = Vec::with_capacity(commands.len());
         for (index, command) in commands.iter().enumerate() {
             let start = if index == 0 { 0 } else { steps.len() };
-            steps.extend(Step::of_command(command, &mirror).map_err(|error| about(&label(command), error))?);
+            steps.extend(Step::of_command(command, &mirror).map_err(|error| error.about(label(command)))?);
             steps.extend(mark(index + 1));
             extents.push(start..steps.len());
         }
@@ -85,7 +84,7 @@ impl CommandList {
             if let Err(error) = self.enqueue_command(cu, index) {
                 // The host takes a failed submission to be over. If an earlier command faulted, that is the news.
                 self.stream.finish(cu).map_err(|fault| self.blame(fault))?;
-                return Err(about(&label(command), error));
+                return Err(error.about(label(command)));
             }
         }
         Ok(())
@@ -112,14 +111,14 @@ impl CommandList {
     fn blame(&self, error: Error) -> Error {
         self.report_progress();
         if let Some(command) = self.current() {
-            return about(&label(command), error);
+            return error.about(label(command));
         }
         let launches = self.commands.iter().filter(|command| matches!(command, Command::Launch(_)));
         let mut suspects: Vec<_> = launches.map(label).take(MOST_SUSPECTS + 1).collect();
         if let Some(last) = suspects.get_mut(MOST_SUSPECTS) {
             *last = "and more".to_owned();
         }
-        about(&format!("a replay of the graph of {}", suspects.join(", ")), error)
+        error.about(format!("a replay of the graph of {}", suspects.join(", ")))
     }
 
     fn poll_until(&self, cu: &Driver, timeout: Duration) -> Result<bool> {

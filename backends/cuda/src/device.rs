@@ -107,8 +107,8 @@ impl Device for CudaDevice {
         Executable::load(self, binaries.first().copied().unwrap_or_default())
     }
 
-    fn executable_info(&self, executable: &Executable) -> ExecutableInfo {
-        ExecutableInfo { kernels: Some(executable.kernel_names()), ..ExecutableInfo::default() }
+    fn executable_info(&self, executable: &Executable) -> Result<ExecutableInfo> {
+        Ok(ExecutableInfo { kernels: Some(executable.kernel_names()), ..ExecutableInfo::default() })
     }
 
     fn create_kernel(

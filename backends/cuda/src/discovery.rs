@@ -85,6 +85,7 @@ impl Adapter {
                 buffer_alignment: Some(BUFFER_ALIGNMENT),
                 sub_buffer_alignment: Some(1),
                 image_size: Some(i32::MAX as u64),
+                ..Limits::default()
             },
             extensions: catalog::EXTENSIONS.iter().map(|&name| name.to_owned()).collect(),
             clock: Some(profiler::CLOCK.to_owned()),

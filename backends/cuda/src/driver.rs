@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use kernmux_sdk::{Error, Result, vendor, vendor_api};
 use once_cell::sync::OnceCell;
 
-use crate::error::{about, check};
+use crate::error::check;
 
 /// Any of the driver's objects.
 #[repr(transparent)]
@@ -152,7 +152,6 @@ vendor_api! {
             fn cuFuncGetName(*mut *const c_char, Handle) -> c_int;
             fn cuFuncGetParamInfo(Handle, usize, *mut usize, *mut usize) -> c_int;
         }
-        optional {}
     }
 }
 
@@ -170,13 +169,14 @@ fn tables() -> Result<&'static (Driver, Result<Reflection>)> {
     TABLES.get_or_try_init(|| {
         // SAFETY: the user trusts the driver that is installed, and the declarations follow NVIDIA's header.
         let (driver, reflection) = unsafe {
-            let library = vendor::open_library("libcuda.so.1".as_ref())
-                .map_err(|error| about("NVIDIA's driver is not installed", error))?;
+            let library = vendor::open_library("libcuda.so.1".as_ref()).map_err(|error| {
+                error.about("NVIDIA's driver is not installed (on Debian, nvidia-driver and libcuda1)")
+            })?;
             (Driver::load(&library), Reflection::load(&library))
         };
-        let driver = driver.map_err(|error| about("NVIDIA's driver is older than CUDA 12.0", error))?;
+        let driver = driver.map_err(|error| error.about("NVIDIA's driver is older than CUDA 12.0"))?;
         let reflection =
-            reflection.map_err(|error| about("binaries from other compilers need a driver for CUDA 12.4", error));
+            reflection.map_err(|error| error.about("binaries from other compilers need a driver for CUDA 12.4"));
         // SAFETY: takes no pointers.
         check(&driver, "cuInit", unsafe { (driver.cuInit)(0) })
             .map_err(|error| Error::unavailable(format!("NVIDIA's driver cannot start: {error}")))?;

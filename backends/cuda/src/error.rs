@@ -58,8 +58,3 @@ fn status(code: c_int) -> Status {
         _ => Status::FAILED,
     }
 }
-
-/// Says what an error is about.
-pub fn about(subject: &str, error: Error) -> Error {
-    Error { message: format!("{subject}: {error}"), ..error }
-}

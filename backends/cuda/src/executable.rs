@@ -91,6 +91,7 @@ impl Executable {
             local_memory_bytes: Some(declared_bytes),
             sub_group_size: Some(if self.has_manifest { ptx_binary::MAX_WORK_GROUP_SIZE } else { WARP_SIZE }),
             vector_width: Some(WARP_SIZE),
+            ..KernelInfo::default()
         };
         let parameter_sizes = (!self.has_manifest).then(|| parameter_sizes(cu, function)).transpose()?;
         let (_executable, entry) = (Arc::clone(self), entry.clone());
@@ -113,7 +114,7 @@ fn load_module(context: &Arc<Context>, binary: &[u8]) -> Result<Owned> {
     };
     module.map_err(|error| {
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-        Error { message: format!("{error}\n{log}").trim_end().to_owned(), ..error }
+        error.with_log(&log)
     })
 }
 

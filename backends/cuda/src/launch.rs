@@ -97,7 +97,7 @@ fn grid_starts(groups: [u64; 3]) -> Result<Vec<[u64; 3]>> {
 
 fn local_size(kernel: &Kernel, range: &NdRange) -> Result<[u64; 3]> {
     let (global, most) = (range.global, kernel.most_work_items);
-    let given = (!range.local.contains(&0)).then_some(range.local);
+    let given = range.given_local();
     let local = kernel.entry.local_size.or(given).unwrap_or_else(|| ptx_binary::dividing_local_size(global, most));
     let problem = if given.is_some_and(|given| given != local) {
         format!("the kernel was compiled for the local size {local:?}, not {:?}", range.local)

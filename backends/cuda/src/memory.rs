@@ -8,7 +8,6 @@ use kernmux_sdk::{BufferRange, Error, Result, Status};
 use crate::context::Context;
 use crate::device::CudaDevice;
 use crate::driver::{self, call};
-use crate::error::about;
 
 /// Memory that kernels can reach.
 pub struct Buffer {
@@ -46,7 +45,7 @@ impl Buffer {
         // SAFETY: writes one address, at which there are then `size` bytes.
         unsafe {
             call!(cu, cuMemHostAlloc(&raw mut start, size as usize, driver::HOST_ALLOC_DEVICE_MAP))
-                .map_err(|error| about(&format!("cannot pin {size} bytes of host memory"), error))?;
+                .map_err(|error| error.about(format!("cannot pin {size} bytes of host memory")))?;
             start.write_bytes(0, size as usize);
         }
         Ok(Self { context: Arc::clone(context), address: start.expose_provenance() as u64, pinned: true })

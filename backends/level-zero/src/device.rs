@@ -82,9 +82,9 @@ impl Device for LevelZeroDevice {
         Executable::load(&self.context, binaries[0])
     }
 
-    fn executable_info(&self, executable: &Executable) -> ExecutableInfo {
+    fn executable_info(&self, executable: &Executable) -> Result<ExecutableInfo> {
         let names = executable.kernels.as_ref().map(|all| all.iter().map(|it| it.signature.name.clone()).collect());
-        ExecutableInfo { kernels: names, ..ExecutableInfo::default() }
+        Ok(ExecutableInfo { kernels: names, ..ExecutableInfo::default() })
     }
 
     fn create_kernel(

@@ -129,7 +129,7 @@ fn describe(driver: Raw, device: Raw) -> Result<Adapter> {
         driver: format!("Level Zero {}.{}.{}", version >> 24, version >> 16 & 0xff, version & 0xffff),
         machine: match takes_spirv {
             true => targets::of_device(general.device_id),
-            false => Machine { architecture: "level-zero-native".into(), features: Vec::new() },
+            false => Machine::new("level-zero-native", &[]),
         },
         capabilities: Capabilities {
             transfer_commands: true,
@@ -176,6 +176,7 @@ fn limits(device: Raw, general: &DeviceProperties, compute: &ComputeProperties) 
         buffer_alignment: Some(ALIGNMENT as u64),
         sub_buffer_alignment: Some(SURFACE_ALIGNMENT),
         image_size: images.ok().map(|it| it.max_size_2d.into()),
+        ..Limits::default()
     }
 }
 

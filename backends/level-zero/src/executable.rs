@@ -109,7 +109,7 @@ fn create_module(context: &Context, format: u32, input: &[u8], options: &str) ->
         (outcome.map(|()| Owned::new(module, api.zeModuleDestroy)), text(&log.unwrap_or_default()))
     };
     match module {
-        Err(error) => Err(Error { message: format!("{error}\n{log}").trim_end().into(), ..error }),
+        Err(error) => Err(error.with_log(&log)),
         // Some drivers return success after a fatal error.
         Ok(_) if log.lines().any(|line| line.trim_start().starts_with("error")) => Err(Error::compile_failed(log)),
         Ok(module) => {

@@ -27,7 +27,7 @@ impl PreparedLaunch {
         let described = &launch.kernel.described;
         kernmux_cm::check_launch(described, launch)?;
         PreparedLaunch::bind(context, launch)
-            .map_err(|error| Error { message: format!("kernel `{}`: {error}", described.signature.name), ..error })
+            .map_err(|error| error.about(format_args!("kernel `{}`", described.signature.name)))
     }
 
     fn bind(context: &Context, launch: &Launch<LevelZeroDevice>) -> Result<PreparedLaunch> {
@@ -35,7 +35,7 @@ impl PreparedLaunch {
         let mut samplers = Vec::new();
         for (index, argument) in (0..).zip(&launch.arguments) {
             let sampler = set_argument(context, &kernel, index, argument);
-            samplers.extend(sampler.map_err(|error| Error { message: format!("argument {index}: {error}"), ..error })?);
+            samplers.extend(sampler.map_err(|error| error.about(format_args!("argument {index}")))?);
         }
         if follows_pointers(launch) {
             // SAFETY: the kernel is alive, and only this thread has it.
@@ -104,7 +104,7 @@ fn set_offset(kernel: &Owned, offset: [u64; 3]) -> Result<()> {
 
 fn group_size(kernel: &Owned, launch: &Launch<LevelZeroDevice>) -> Result<[u32; 3]> {
     let (range, described) = (launch.range, &launch.kernel.described);
-    let given = (range.local != [0; 3]).then_some(range.local);
+    let given = range.given_local();
     if let Some(local) = given.or(described.signature.required_local_size) {
         return narrow("local size", local);
     }

@@ -9,7 +9,6 @@ pub const PROFILER: TransferProfiler = TransferProfiler("bytes that the host mov
 
 /// A timer's "rate" below this is an older driver's nanoseconds per tick.
 const LOWEST_RATE: u64 = 100_000;
-const UNTIMED: Span = Span { start_ns: 1, end_ns: 0 };
 
 /// The timer behind kernel timestamps.
 #[derive(Clone, Copy)]
@@ -31,7 +30,7 @@ impl Clock {
         let nanoseconds = move |ticks: u64| (ticks as f64 * self.ns_per_tick).round() as u64;
         let (mut now, mut previous_end) = (0_u64, None);
         commands.map(move |ticks| {
-            let Some([start, end]) = ticks.filter(|_| self.ns_per_tick > 0.0) else { return UNTIMED };
+            let Some([start, end]) = ticks.filter(|_| self.ns_per_tick > 0.0) else { return Span::UNTIMED };
             // A start a little before the previous end looks like a gap of nearly the timer's whole range.
             let gap =
                 previous_end.replace(end).map(|earlier| elapsed(earlier, start)).filter(|&gap| gap <= self.mask / 2);

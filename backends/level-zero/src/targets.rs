@@ -51,12 +51,12 @@ pub fn exact_target(device_id: u32) -> String {
 /// What the GPU with this PCI id runs.
 pub fn of_device(device_id: u32) -> Machine {
     let features = names(device_id).iter().map(|&name| name.to_owned()).chain([exact_target(device_id)]).collect();
-    Machine { architecture: ARCHITECTURE.into(), features }
+    Machine { architecture: ARCHITECTURE.into(), features, ..Machine::default() }
 }
 
 /// What a binary for one of `ocloc`'s named targets needs.
 pub fn of_target(name: &str) -> Machine {
-    Machine { architecture: ARCHITECTURE.into(), features: vec![name.into()] }
+    Machine::new(ARCHITECTURE, &[name])
 }
 
 /// The value of `cmc`'s `-march` for a target.

@@ -213,7 +213,7 @@ fn uses_svm(command: &Command<OpenClDevice>) -> bool {
 #[cold]
 fn name_launch(command: &Command<OpenClDevice>, error: Error) -> Error {
     match command {
-        Command::Launch(launch) => Error { message: format!("kernel `{}`: {error}", launch.kernel.name), ..error },
+        Command::Launch(launch) => error.about(format_args!("kernel `{}`", launch.kernel.name)),
         _ => error,
     }
 }

@@ -118,9 +118,9 @@ impl Device for OpenClDevice {
         Executable::load(&self.context, binaries[0])
     }
 
-    fn executable_info(&self, executable: &Executable) -> ExecutableInfo {
+    fn executable_info(&self, executable: &Executable) -> Result<ExecutableInfo> {
         let _turn = self.context.exclusive();
-        ExecutableInfo { kernels: executable.program.kernel_names().ok(), ..ExecutableInfo::default() }
+        Ok(ExecutableInfo { kernels: executable.program.kernel_names().ok(), ..ExecutableInfo::default() })
     }
 
     fn create_kernel(

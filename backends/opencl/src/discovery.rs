@@ -121,6 +121,7 @@ fn describe(platform: Raw, platform_name: &str, id: Raw) -> Result<Adapter> {
         machine: Machine {
             architecture: if takes_spirv { "spirv64" } else { "opencl" }.into(),
             features: vec![format!("{driver} on {name}")],
+            ..Machine::default()
         },
         capabilities: Capabilities {
             transfer_commands: true,
@@ -162,5 +163,6 @@ fn limits(get: impl Fn(cl_device_info) -> Info) -> Limits {
         buffer_alignment: alignment,
         sub_buffer_alignment: alignment,
         image_size: known(CL_DEVICE_IMAGE2D_MAX_WIDTH).max(known(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE)),
+        ..Limits::default()
     }
 }

@@ -29,10 +29,10 @@ impl PreparedLaunch {
         let (kernel, range) = (launch.kernel.instantiate()?, launch.range);
         let mut views = Vec::new();
         for (index, argument) in launch.arguments.iter().enumerate() {
-            views.extend(set_argument(context, &kernel, index as cl_uint, argument).map_err(|error| Error {
-                message: format!("kernel `{}`, argument {index}: {error}", launch.kernel.name),
-                ..error
-            })?);
+            views.extend(
+                set_argument(context, &kernel, index as cl_uint, argument)
+                    .map_err(|error| error.about(format_args!("kernel `{}`, argument {index}", launch.kernel.name)))?,
+            );
         }
         let given = |sizes: [u64; 3]| Some(sizes).filter(|sizes| *sizes != [0; 3]);
         let native = |sizes: [u64; 3]| sizes.map(|size| size as usize);

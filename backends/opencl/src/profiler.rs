@@ -7,13 +7,11 @@ use crate::driver::{Owned, info};
 
 pub const PROFILER: TransferProfiler = TransferProfiler("bytes that the host moved to and from OpenCL buffers");
 
-const UNTIMED: Span = Span { start_ns: 1, end_ns: 0 };
-
 /// From the start of `first` to the end of `last`, which have both finished on a timed queue.
 pub fn span(first: &Owned, last: &Owned) -> Span {
     match (time(first, CL_PROFILING_COMMAND_START), time(last, CL_PROFILING_COMMAND_END)) {
         (Ok(start_ns), Ok(end_ns)) => Span { start_ns, end_ns },
-        _ => UNTIMED,
+        _ => Span::UNTIMED,
     }
 }
 

@@ -65,7 +65,7 @@ impl Program {
         };
         if let Err(error) = check("clLinkProgram", code) {
             let log = linked.and_then(|program| program.log().ok()).unwrap_or_default();
-            return Err(Error { message: format!("{error}\n{log}").trim_end().into(), ..error });
+            return Err(error.with_log(&log));
         }
         linked.ok_or_else(|| Error::failed("clLinkProgram made no program"))
     }

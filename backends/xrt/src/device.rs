@@ -67,8 +67,8 @@ impl Device for XrtDevice {
         Executable::load(self, binaries, options)
     }
 
-    fn executable_info(&self, executable: &Executable) -> ExecutableInfo {
-        executable.info()
+    fn executable_info(&self, executable: &Executable) -> Result<ExecutableInfo> {
+        Ok(executable.info())
     }
 
     fn create_kernel(

@@ -30,7 +30,7 @@ pub fn describe(npu: &XrtDevice) -> DeviceInfo {
         vendor: "AMD".into(),
         kind: "accelerator".into(),
         driver: npu.xrt.version().map_or_else(|| "XRT".into(), |version| format!("XRT {version}")),
-        machine: Machine { architecture: "aie".into(), features: Vec::new() },
+        machine: Machine::new("aie", &[]),
         capabilities: Capabilities {
             host_memory: true,
             grouped_binaries: true,

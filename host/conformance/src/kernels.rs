@@ -41,5 +41,5 @@ pub fn precompile(compilers: &[Compiler]) -> Result<Kmx> {
             }
         }
     }
-    Ok(Kmx { binaries })
+    Ok(Kmx::new(binaries))
 }

@@ -86,7 +86,7 @@ impl Subject {
     }
 
     pub(crate) fn load_binary(&self, binary: Binary) -> kernmux_runtime::Result<Program> {
-        self.load(&[Source::new("suite.kmx", Kmx { binaries: vec![binary] }.to_bytes())], &BuildOptions::default())
+        self.load(&[Source::new("suite.kmx", Kmx::new(vec![binary]).to_bytes())], &BuildOptions::default())
     }
 
     pub(crate) fn kernel(&self, name: &str) -> Check<Kernel> {

@@ -37,7 +37,7 @@ pub fn current() -> Option<&'static Selected> {
 pub fn select(selector: Option<&str>) -> Result<(), String> {
     static OPENED: Mutex<BTreeMap<String, &Selected>> = Mutex::new(BTreeMap::new());
     let from_environment = std::env::var("KERNMUX_PROF_DEVICE").ok().filter(|name| !name.is_empty());
-    let selector = selector.or(from_environment.as_deref()).unwrap_or("cpu");
+    let selector = selector.or(from_environment.as_deref()).unwrap_or(Registry::DEFAULT_DEVICE);
     let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
     if !opened.contains_key(selector) {
         opened.insert(selector.to_owned(), Box::leak(Box::new(open(selector)?)));

@@ -5,7 +5,7 @@ pub(crate) const DOCUMENT_BYTES: u64 = 64 << 20;
 /// Lists and objects inside each other in those.
 pub(crate) const NESTING: usize = 512;
 /// Bytes in a source file, a binary or control code.
-pub(crate) const PROGRAM_BYTES: u64 = 2 << 30;
+pub(crate) const PROGRAM_BYTES: u64 = kernmux_runtime::Source::MAX_BYTES;
 /// Bytes in a buffer. The device sets a lower limit.
 pub(crate) const BUFFER_BYTES: u64 = 1 << 44;
 /// Arguments of one run.

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use kernmux_runtime::json::{Shape, Signature};
-use kernmux_runtime::{Argument, Binary, KMX_FORMAT, Kmx, Known, Placement, Registry, WorkRange, launch_shape};
+use kernmux_runtime::{Argument, Binary, KMX_FORMAT, Kmx, Known, Placement, Registry, Source, WorkRange, launch_shape};
 
 use crate::error::refuse;
 use crate::job::launches::{plain_argument, ranges};
-use crate::job::units::{self, Unit, build_options};
+use crate::job::units::{Unit, build_options};
 use crate::options::split_options;
 use crate::plan::{Contents, Plan, Run, Target, Value};
 use crate::{Artifacts, Documents, Options, Result};
@@ -22,7 +22,7 @@ pub fn compile_sources(
     targets: &[String],
     options: &Options,
 ) -> Result<Vec<Binary>> {
-    let sources = files.iter().map(|file| units::read_file(file)).collect::<Result<Vec<_>>>()?;
+    let sources = files.iter().map(|file| Source::read(file)).collect::<Result<Vec<_>, _>>()?;
     let build = build_options(split_options(&options.compile_options)?, artifacts, options);
     let compilers = targets.iter().map(|target| Registry::global().compiler(target)).collect::<Result<Vec<_>, _>>()?;
     compilers.iter().map(|compiler| Ok(compiler.build(&sources, &build)?)).collect()
@@ -57,7 +57,7 @@ pub fn compile_recipe(
 /// The contents of `file`: plain SPIR-V if its name says so, and otherwise a `.kmx`.
 pub fn package(mut binaries: Vec<Binary>, file: &Path) -> Result<Vec<u8>> {
     if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv")) {
-        return Ok(Kmx { binaries }.to_bytes());
+        return Ok(Kmx::new(binaries).to_bytes());
     }
     match binaries.pop() {
         Some(only) if binaries.is_empty() && only.target == "spirv" => Ok(only.bytes),

@@ -29,6 +29,7 @@ mod compile;
 mod device;
 mod error;
 mod folders;
+mod group;
 mod kernel;
 mod memory;
 mod plugin;

@@ -54,10 +54,18 @@ pub struct NdRange {
     pub dimensions: u32,
     /// How many work-items there are; never 0.
     pub global: [u64; 3],
-    /// The size of a work-group, which divides `global`. All 0 if the backend is to choose.
+    /// The size of a work-group, which divides `global`. All 0 if the backend is to choose, which it never is for a
+    /// kernel whose signature has a `required_local_size`.
     pub local: [u64; 3],
     /// The first global id.
     pub offset: [u64; 3],
+}
+
+impl NdRange {
+    /// The size of a work-group, unless the backend is to choose.
+    pub fn given_local(&self) -> Option<[u64; 3]> {
+        (self.local != [0; 3]).then_some(self.local)
+    }
 }
 
 /// A kernel with its range and arguments.
@@ -150,4 +158,9 @@ pub struct Span {
     pub start_ns: u64,
     /// When it finished.
     pub end_ns: u64,
+}
+
+impl Span {
+    /// For a command that could not be timed.
+    pub const UNTIMED: Span = Span { start_ns: 1, end_ns: 0 };
 }

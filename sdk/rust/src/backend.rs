@@ -93,8 +93,8 @@ pub trait Device: Sized + Send + Sync + 'static {
     fn create_executable(&self, binaries: &[&[u8]], options: &ExecutableOptions) -> Result<Self::Executable>;
 
     /// Describes an executable.
-    fn executable_info(&self, _executable: &Self::Executable) -> ExecutableInfo {
-        ExecutableInfo::default()
+    fn executable_info(&self, _executable: &Self::Executable) -> Result<ExecutableInfo> {
+        Ok(ExecutableInfo::default())
     }
 
     /// Finds a kernel. `control_code` is usually empty.
@@ -134,7 +134,7 @@ pub trait Commands<D: Device>: Send + 'static {
         Ok(())
     }
 
-    /// Replaces all arguments of the launch at `index`. If this is unsupported, the host makes a new list.
+    /// Replaces all arguments of the command at `index`, which is a launch. If this is unsupported, the host makes a new list.
     fn update_arguments(&mut self, _device: &D, _index: usize, _arguments: Vec<Argument<D>>) -> Result<()> {
         Err(Error::unsupported("this backend does not update arguments in place"))
     }

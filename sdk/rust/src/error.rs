@@ -1,5 +1,7 @@
 //! How a plugin fails.
 
+use std::fmt::Display;
+
 use kernmux_abi::Status;
 
 /// The result of a plugin's work.
@@ -35,5 +37,15 @@ impl Error {
         compile_failed => COMPILE_FAILED,
         unavailable => UNAVAILABLE,
         device_lost => DEVICE_LOST,
+    }
+
+    /// The same error with `subject: ` before its message.
+    pub fn about(self, subject: impl Display) -> Error {
+        Error { message: format!("{subject}: {self}"), ..self }
+    }
+
+    /// The same error, followed by a driver's log if that says anything.
+    pub fn with_log(self, log: &str) -> Error {
+        Error { message: format!("{self}\n{log}").trim_end().to_owned(), ..self }
     }
 }

@@ -3,6 +3,9 @@
 //! A backend implements [`Backend`], [`Device`] and [`Commands`]; a compiler implements [`Compiler`]. The host has
 //! validated every argument and keeps objects alive while they are in use, so an implementation can stay thin.
 //! [`plugin!`] turns the implementations into an entry function, and [`export!`] exports that from a `cdylib`.
+//!
+//! A plugin written against this crate keeps compiling. The traits gain only methods with defaults, and the types that
+//! mirror the ABI's tables, such as [`Command`] and [`Argument`], are as frozen as those are.
 
 mod backend;
 mod command;

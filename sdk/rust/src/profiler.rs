@@ -4,7 +4,8 @@ use kernmux_abi::Metric;
 
 /// Where a metric comes from. The text names the counter, for people to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+#[non_exhaustive]
+pub enum MetricSource {
     /// The device cannot measure it.
     Unmeasured,
     /// For the two data metrics: the SDK adds up the bytes of every read, write and flush, in lists and outside them.
@@ -16,9 +17,9 @@ pub enum Source {
 /// A device's counters. Timestamps come from the SDK's monotonic clock.
 pub trait Profiler {
     /// Where `metric` comes from. The answer must not change.
-    fn source(&self, metric: Metric) -> Source;
+    fn source(&self, metric: Metric) -> MetricSource;
 
-    /// The running total of a metric whose source is a [`Source::Counter`].
+    /// The running total of a metric whose source is a [`MetricSource::Counter`].
     fn total(&self, _metric: Metric) -> Option<u64> {
         None
     }
@@ -28,10 +29,10 @@ pub trait Profiler {
 pub struct TransferProfiler(pub &'static str);
 
 impl Profiler for TransferProfiler {
-    fn source(&self, metric: Metric) -> Source {
+    fn source(&self, metric: Metric) -> MetricSource {
         match metric {
-            Metric::DATA_INBOUND | Metric::DATA_OUTBOUND => Source::Transfers(self.0),
-            _ => Source::Unmeasured,
+            Metric::DATA_INBOUND | Metric::DATA_OUTBOUND => MetricSource::Transfers(self.0),
+            _ => MetricSource::Unmeasured,
         }
     }
 }

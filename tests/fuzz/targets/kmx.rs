@@ -62,7 +62,7 @@ impl sdk::Backend for Idle {
     type Device = Idle;
 
     fn devices() -> sdk::Result<Vec<DeviceInfo>> {
-        let machine = Machine { architecture: "idle".into(), features: vec!["wide".into()] };
+        let machine = Machine::new("idle", &["wide"]);
         Ok(vec![DeviceInfo { machine, ..DeviceInfo::default() }])
     }
 

@@ -7,7 +7,7 @@ use kernmux_sdk::json::{CompileRequest, InputInfo, format};
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     _ = kernmux_cm::check_spirv(data);
     let request = CompileRequest {
-        inputs: vec![InputInfo { name: "fuzz.spv".into(), format: format::SPIRV.into(), folder: None }],
+        inputs: vec![InputInfo::new("fuzz.spv", format::SPIRV)],
         output: format::LLVM.into(),
         ..CompileRequest::default()
     };

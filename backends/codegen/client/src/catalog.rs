@@ -89,7 +89,7 @@ pub fn spirv_compiler(program: &Path) -> CompilerInfo {
     CompilerInfo {
         target: SPIRV_TARGET.to_owned(),
         description: "SPIR-V for OpenCL and Level Zero drivers".to_owned(),
-        machine: Machine { architecture: "spirv64".to_owned(), features: Vec::new() },
+        machine: Machine::new("spirv64", &[]),
         inputs: names(&[format::OPENCL_C, format::LLVM]),
         outputs: names(&[format::SPIRV, format::BINARY]),
         stages: described(&[&SHARED_STAGES[..1]]),
@@ -103,5 +103,5 @@ fn names(formats: &[&str]) -> Vec<String> {
 }
 
 fn described(lists: &[Entries]) -> Vec<Described> {
-    lists.concat().into_iter().map(|(name, help)| Described { name: name.to_owned(), help: help.to_owned() }).collect()
+    lists.concat().into_iter().map(|(name, help)| Described::new(name, help)).collect()
 }

@@ -24,7 +24,7 @@ pub struct FixedTarget {
 impl FixedTarget {
     /// What its binaries need.
     pub fn machine(&self) -> Machine {
-        machine(self.architecture, self.features.concat())
+        Machine::new(self.architecture, &self.features.concat())
     }
 }
 
@@ -67,11 +67,7 @@ pub fn of_target(name: &str) -> Option<Machine> {
 
 /// What this processor has, of the features that the compiler uses.
 pub fn native() -> Machine {
-    machine(std::env::consts::ARCH, native_features())
-}
-
-fn machine(architecture: &str, features: Vec<&str>) -> Machine {
-    Machine { architecture: architecture.to_owned(), features: features.into_iter().map(str::to_owned).collect() }
+    Machine::new(std::env::consts::ARCH, &native_features())
 }
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]

@@ -46,7 +46,7 @@ pub fn capability_of(name: &str) -> Option<u32> {
 /// What a GPU of this compute capability has, and what a binary for it needs.
 pub fn machine(capability: u32) -> Machine {
     let features = CAPABILITIES.iter().filter(|&&level| level <= capability).map(|level| format!("sm_{level}"));
-    Machine { architecture: "nvptx64".to_owned(), features: features.collect() }
+    Machine { architecture: "nvptx64".to_owned(), features: features.collect(), ..Machine::default() }
 }
 
 /// What a kernel cannot read from the GPU's own registers.

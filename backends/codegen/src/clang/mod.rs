@@ -159,7 +159,7 @@ impl Source<'_> {
                     &folders,
                 ),
             }),
-            Some(1) => Err(Error::compile_failed(messages.trim_end())),
+            Some(1) if !messages.trim().is_empty() => Err(Error::compile_failed(messages.trim_end())),
             _ => Err(Error::compile_failed(format!("clang failed on {name} ({})\n{messages}", output.status))),
         }
     }

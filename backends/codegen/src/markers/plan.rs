@@ -104,7 +104,8 @@ impl Plan {
         for (&function, name) in defined.iter().zip(&names).filter(|(function, _)| !is_stub(**function)) {
             let choice = overrides.choice(name, flags.choice());
             let mut add = |kind: Kind, when, line, blocks, latches| {
-                let described = MarkerSite { function: name.clone(), kind: kind.name().to_owned(), line };
+                let described =
+                    MarkerSite { function: name.clone(), kind: kind.name().to_owned(), line, ..MarkerSite::default() };
                 self.sites.extend((when != When::Never).then_some(Site { described, kind, when, blocks, latches }));
             };
             add(Kind::Prolog, choice.function, function.value().line().unwrap_or(0), vec![function.entry()], vec![]);

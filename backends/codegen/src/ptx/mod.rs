@@ -124,5 +124,5 @@ pub fn remark(kernel: &KernelEntry) -> Remark {
     };
     let range = if kernel.takes_geometry { "any range" } else { "one range" };
     let message = format!("one thread for each work-item, in {blocks}, for {range}");
-    Remark { kernel: kernel.signature.name.clone(), line: None, message }
+    Remark { kernel: kernel.signature.name.clone(), message, ..Remark::default() }
 }

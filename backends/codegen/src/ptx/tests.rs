@@ -11,7 +11,7 @@ fn try_ptx(source: &str, shapes: &[Shape], options: &[&str]) -> kernmux_sdk::Res
 fn ptx_for(target: &str, source: &str, shapes: &[Shape], options: &[&str]) -> kernmux_sdk::Result<(Manifest, String)> {
     let request = CompileRequest {
         target: target.to_owned(),
-        inputs: vec![InputInfo { name: "k.cl".to_owned(), format: format::OPENCL_C.to_owned(), folder: None }],
+        inputs: vec![InputInfo::new("k.cl", format::OPENCL_C)],
         output: format::BINARY.to_owned(),
         options: options.iter().map(|&option| option.to_owned()).collect(),
         shapes: shapes.to_vec(),
@@ -28,7 +28,15 @@ fn ptx(source: &str, shapes: &[Shape]) -> (Manifest, String) {
 
 fn shape(global: [u64; 3], local: [u64; 3], arguments: &[ArgumentFact]) -> Shape {
     let (dimensions, offset, arguments) = (Some(3), Some([0; 3]), arguments.to_vec());
-    Shape { kernel: "k".to_owned(), dimensions, global: Some(global), local: Some(local), offset, arguments }
+    Shape {
+        kernel: "k".to_owned(),
+        dimensions,
+        global: Some(global),
+        local: Some(local),
+        offset,
+        arguments,
+        ..Shape::default()
+    }
 }
 
 const OWN_BUFFER: ArgumentFact = ArgumentFact::Buffer { alignment: 256, exclusive: true, max_bytes: 1 << 20 };

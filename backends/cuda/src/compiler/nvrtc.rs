@@ -28,7 +28,6 @@ vendor_api! {
             fn nvrtcGetPTXSize(Handle, *mut usize) -> c_int;
             fn nvrtcGetPTX(Handle, *mut u8) -> c_int;
         }
-        optional {}
     }
 }
 

@@ -109,5 +109,5 @@ fn remark(kernel: &zebin::Kernel) -> Remark {
         1 => "SIMD1: each work-item is one hardware thread".to_owned(),
         lanes => format!("SIMD{lanes}: {lanes} work-items share a hardware thread"),
     };
-    Remark { kernel: kernel.signature.name.clone(), line: None, message }
+    Remark { kernel: kernel.signature.name.clone(), message, ..Remark::default() }
 }

@@ -79,8 +79,8 @@ fn load(candidates: &[PathBuf]) -> Result<Xrt> {
         }
     }
     Err(Error::unavailable(format!(
-        "XRT is not installed ({}). Install it with its NPU driver, or set XILINX_XRT to its folder or {OVERRIDE} to \
-         its {LIBRARY}",
+        "XRT is not installed ({}). Install it with its NPU driver (on Debian, libxrt2 and libxrt-npu2), or set \
+         XILINX_XRT to its folder or {OVERRIDE} to its {LIBRARY}",
         reasons.join("; ")
     )))
 }

@@ -19,7 +19,7 @@ pub(super) fn timed(on: &Subject, launches: impl IntoIterator<Item = Launch>) ->
 
 pub(super) fn recording(on: &Subject) -> CommandBuffer {
     let list = ListOptions { timed: true, event_limit: 1000, ..ListOptions::default() };
-    on.device.create_command_buffer_with(CommandOptions { list, progress: None })
+    on.device.create_command_buffer_with(CommandOptions { list, ..CommandOptions::default() })
 }
 
 /// Runs the commands, and returns their spans.

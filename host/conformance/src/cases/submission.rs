@@ -35,7 +35,7 @@ fn times_out(on: &Subject, timeout: Duration) -> Check {
 
 fn adds_up_with(on: &Subject, list: ListOptions) -> Check {
     let data = on.zeros(1)?;
-    let mut commands = on.device.create_command_buffer_with(CommandOptions { list, progress: None });
+    let mut commands = on.device.create_command_buffer_with(CommandOptions { list, ..CommandOptions::default() });
     for digit in 1..=5 {
         commands.launch(on.affine(&data, 10, digit)?)?;
     }

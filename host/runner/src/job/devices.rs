@@ -7,9 +7,6 @@ use crate::error::refuse;
 use crate::plan::Plan;
 use crate::{Artifacts, Result};
 
-/// The device of a job that names none, and whose binaries no plugin claims.
-const DEFAULT: &str = "cpu";
-
 /// A job's devices. Elsewhere a position in `list` is called a site; 0 is the main device.
 pub(super) struct Devices {
     pub list: Vec<Device>,
@@ -85,7 +82,7 @@ fn claimed(plan: &Plan, artifacts: &Artifacts) -> Result<String> {
             }
         }
     }
-    Ok(DEFAULT.to_owned())
+    Ok(Registry::DEFAULT_DEVICE.to_owned())
 }
 
 fn claimant(program: &Source) -> Option<String> {
@@ -96,5 +93,5 @@ fn claimant(program: &Source) -> Option<String> {
 /// The device for one program: `chosen`, or else the one that a job would get.
 pub(crate) fn default_device(program: &Source, chosen: Option<&str>) -> Result<Device> {
     let selector = chosen.map(str::to_owned).or_else(|| claimant(program));
-    Ok(Registry::global().device(selector.as_deref().unwrap_or(DEFAULT))?)
+    Ok(Registry::global().device(selector.as_deref().unwrap_or(Registry::DEFAULT_DEVICE))?)
 }

@@ -64,6 +64,7 @@ impl Probe {
             event_limit: self.blocks.len() as u64,
             poll: execution.poll,
             batch_threshold: execution.batch_threshold,
+            ..ListOptions::default()
         }
     }
 

@@ -1,13 +1,11 @@
 //! Reads a context's programs, and groups those that are built together. This needs no device.
 
-use std::path::Path;
-
 use kernmux_runtime::json::{ExecutableOptions, format};
 use kernmux_runtime::{BuildOptions, Source};
 
 use crate::options::split_options;
 use crate::overrides::MarkerUse;
-use crate::{Artifacts, Options, Result, files, limits, plan};
+use crate::{Artifacts, Options, Result, plan};
 
 /// Formats that are text, and so say whether an integer parameter is signed.
 const SOURCE_CODE: [&str; 3] = [format::OPENCL_C, format::CM, format::CUDA];
@@ -35,7 +33,10 @@ impl Unit {
             let source = read(artifacts, &program.file)?;
             let words = [program.options.as_slice(), &added].concat();
             let build = BuildOptions {
-                executable: ExecutableOptions { qos: context.qos.clone().unwrap_or_default() },
+                executable: ExecutableOptions {
+                    qos: context.qos.clone().unwrap_or_default(),
+                    ..ExecutableOptions::default()
+                },
                 ..build_options(words, artifacts, options)
             };
             let joins = |unit: &&mut Self| unit.options.options == build.options && unit.links_with(&source);
@@ -78,13 +79,7 @@ pub(crate) fn build_options(mut words: Vec<String>, artifacts: &Artifacts, optio
 /// Reads the program that is the artifact `name`.
 pub(crate) fn read(artifacts: &Artifacts, name: &str) -> Result<Source> {
     match artifacts.path(name)? {
-        Some(path) => read_file(&path),
+        Some(path) => Ok(Source::read(&path)?),
         None => Ok(Source { folder: artifacts.root(), ..Source::new(name, artifacts.read(name)?) }),
     }
-}
-
-/// Reads a program, whose includes are looked for beside it.
-pub(crate) fn read_file(path: &Path) -> Result<Source> {
-    let folder = std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned()));
-    Ok(Source { folder, ..Source::new(path.display().to_string(), files::read(path, limits::PROGRAM_BYTES)?) })
 }

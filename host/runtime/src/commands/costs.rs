@@ -9,6 +9,7 @@ use crate::{Device, Result};
 
 /// What one command added to each metric. `None` is not measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Cost {
     /// Cycles of one core.
     pub cycles: Option<u64>,

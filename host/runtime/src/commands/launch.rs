@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use kernmux_abi::json::{LaunchOptions, Shape};
+use kernmux_abi::json::{LaunchOptions, More, Shape};
 
-use crate::kernel::{Specialised, check, grouped};
+use crate::group::grouped;
+use crate::kernel::{Specialised, check};
 use crate::{Argument, Device, Error, Kernel, Result, WorkRange};
 
 /// A kernel with its range and arguments.
@@ -20,12 +21,21 @@ pub struct Launch {
     pub options: LaunchOptions,
     /// What [`CommandOptions::progress`](crate::CommandOptions::progress) holds while it runs.
     pub tag: u32,
+    #[doc(hidden)]
+    pub _more: More,
 }
 
 impl Launch {
     /// A launch with no options and no tag.
     pub fn new(kernel: &Kernel, range: WorkRange, arguments: impl Into<Vec<Argument>>) -> Self {
-        Self { kernel: kernel.clone(), range, arguments: arguments.into(), options: LaunchOptions::default(), tag: 0 }
+        Self {
+            kernel: kernel.clone(),
+            range,
+            arguments: arguments.into(),
+            options: LaunchOptions::default(),
+            tag: 0,
+            _more: More::default(),
+        }
     }
 
     /// Compiles what `launches` need, in one call for each program. Finalizing does that for one command buffer; a

@@ -11,7 +11,6 @@ use super::command::Command;
 use super::lower::Lowered;
 use super::{CommandOptions, Launch};
 use crate::call::{REQUIRED, Raw, encode};
-use crate::error::error;
 use crate::kernel::Specialised;
 use crate::{Device, ErrorKind, Result};
 
@@ -123,15 +122,15 @@ impl List {
     pub(super) fn update(&mut self, index: usize, launch: &Launch) -> Result<bool> {
         let Some(update) = self.device.table().update_arguments else { return Ok(false) };
         let own = index - self.commands.start;
-        let (mut next, position) = (Lowered::with_arguments(launch), self.parts[own].start);
-        let (arguments, count) = (next.1.as_ptr(), next.1.len());
+        let (next, position) = (Lowered::bare(Command::Launch(launch.clone())), self.parts[own].start);
+        let (arguments, count) = (next.arguments().as_ptr(), next.arguments().len());
         // SAFETY: the list is live and not in flight, and keeps the new arguments if the backend takes them.
         let update = |device, error| unsafe { update(device, self.handle.0, position, arguments, count, error) };
         match self.device.call(update) {
             Err(cause) if cause.kind() == ErrorKind::Unsupported => return Ok(false),
             outcome => outcome?,
         }
-        self.lowered[own].swap_arguments(&mut next);
+        self.lowered[own].take_arguments(next);
         // SAFETY: the position is inside the array. No reference to it is made, as the backend may point into it.
         unsafe { (*self.raw.as_mut_ptr().add(position)).launch.arguments = arguments };
         Ok(true)
@@ -139,21 +138,24 @@ impl List {
 
     /// When each command of the last run ran, if the backend could tell.
     pub(super) fn spans(&mut self) -> Result<impl Iterator<Item = Option<Span>>> {
-        let read = self.device.table().read_spans.ok_or_else(|| error!(Unsupported, "no clock"));
-        let (out, count) = (self.spans.as_mut_ptr(), self.spans.len());
-        let timed = match read.and_then(|read| {
-            // SAFETY: the list is timed and has run, and there is a span for each of its commands.
-            self.device.call(|device, error| unsafe { read(device, self.handle.0, out, count, error) })
-        }) {
-            Err(cause) if cause.kind() == ErrorKind::Unsupported => false,
-            outcome => outcome.map(|()| true)?,
-        };
+        let timed = self.read_spans()?;
         let all = &self.spans;
         Ok(self.parts.iter().map(move |part| {
             let spans = &all[part.clone()];
             let measured = timed && spans.iter().all(|span| span.start_ns <= span.end_ns);
             measured.then(|| Span { start_ns: spans[0].start_ns, end_ns: spans[spans.len() - 1].end_ns })
         }))
+    }
+
+    /// False if the backend has no clock.
+    fn read_spans(&mut self) -> Result<bool> {
+        let Some(read) = self.device.table().read_spans else { return Ok(false) };
+        let (out, count) = (self.spans.as_mut_ptr(), self.spans.len());
+        // SAFETY: the list is timed and has run, and there is a span for each of its commands.
+        match self.device.call(|device, error| unsafe { read(device, self.handle.0, out, count, error) }) {
+            Err(cause) if cause.kind() == ErrorKind::Unsupported => Ok(false),
+            outcome => outcome.map(|()| true),
+        }
     }
 
     #[inline]

@@ -7,7 +7,6 @@ use std::sync::atomic::AtomicU32;
 use kernmux_abi::json::LaunchOptions;
 use kernmux_abi::{self as abi, Bytes, CommandKind};
 
-use super::Launch;
 use super::command::{Command, Storage};
 use crate::call::encode;
 use crate::kernel::Specialised;
@@ -34,26 +33,25 @@ pub(super) struct Lowered {
 impl Lowered {
     /// `command` must be for the backend, and its variant prepared.
     pub(super) fn new(command: &Command) -> Result<Self> {
-        let command = command.clone();
-        let Command::Launch(launch) = &command else {
-            return Ok(Self { command, variant: None, arguments: Vec::new(), options: Vec::new() });
-        };
+        let Command::Launch(launch) = command else { return Ok(Self::bare(command.clone())) };
         let options = if launch.options == LaunchOptions::default() { Vec::new() } else { encode(&launch.options)? };
-        let (variant, arguments) = (Some(launch.variant()?), launch.arguments.iter().map(Argument::raw).collect());
-        Ok(Self { command, variant, arguments, options })
+        Ok(Self { variant: Some(launch.variant()?), options, ..Self::bare(command.clone()) })
     }
 
-    /// A copy of `launch`, and the ABI's form of that copy's arguments.
-    pub(super) fn with_arguments(launch: &Launch) -> (Command, Vec<abi::Argument>) {
-        let launch = launch.clone();
-        let arguments = launch.arguments.iter().map(Argument::raw).collect();
-        (Command::Launch(launch), arguments)
+    /// With no variant and no options.
+    pub(super) fn bare(command: Command) -> Self {
+        let arguments = command.as_launch().iter().flat_map(|launch| &launch.arguments).map(Argument::raw).collect();
+        Self { command, variant: None, arguments, options: Vec::new() }
     }
 
-    /// Trades its arguments for those of [`with_arguments`](Self::with_arguments).
-    pub(super) fn swap_arguments(&mut self, (command, arguments): &mut (Command, Vec<abi::Argument>)) {
-        std::mem::swap(&mut self.command, command);
-        std::mem::swap(&mut self.arguments, arguments);
+    /// Its arguments in the ABI's form.
+    pub(super) fn arguments(&self) -> &[abi::Argument] {
+        &self.arguments
+    }
+
+    /// Takes over the launch of `next`, and keeps its own variant and options, which the backend still points at.
+    pub(super) fn take_arguments(&mut self, next: Lowered) {
+        (self.command, self.arguments) = (next.command, next.arguments);
     }
 
     /// Appends its ABI form: one command, or one for each row of a region.

@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use costs::Cost;
-use kernmux_abi::json::ListOptions;
+use kernmux_abi::json::{ListOptions, More};
 pub use launch::Launch;
 pub(crate) use plan::Plan;
 pub use region::{ImageRegion, Strides};
@@ -41,6 +41,8 @@ pub struct CommandOptions {
     /// Holds the [`tag`](Launch::tag) of the launch that started last, or 0 in a callback. On a backend that does not
     /// report each start, that is the first launch of the batch. It may lie in memory shared with a supervisor.
     pub progress: Option<&'static AtomicU32>,
+    #[doc(hidden)]
+    pub _more: More,
 }
 
 /// Where a worker leaves the plan when it has run.

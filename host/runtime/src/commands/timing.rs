@@ -9,6 +9,7 @@ use crate::error::ensure;
 
 /// Whose clock took a timing. Readings of different clocks cannot be compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Clock {
     /// The one that the device's info names.
     Device,
@@ -18,6 +19,7 @@ pub enum Clock {
 
 /// When a command ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Timing {
     /// Its start and its end, which is never the earlier.
     pub span: Span,

@@ -8,7 +8,7 @@ use super::source::{blame, names};
 use super::step::Product;
 use super::{Binary, BuildOptions, Module, Source};
 use crate::error::{ensure, listed};
-use crate::kernel::grouped;
+use crate::group::grouped;
 use crate::{Plugin, Registry, Result};
 
 /// One compiler, from [`Registry::compiler`] or [`Device::compiler`](crate::Device::compiler). It touches no device.
@@ -39,23 +39,21 @@ impl Compiler {
         &self.plugin
     }
 
-    /// The stages at which snapshots can be taken, in order, starting with those of its OpenCL C front end.
+    /// The stages at which snapshots can be taken, in order, starting with the first of its OpenCL C front end.
     pub fn stages(&self) -> Vec<Described> {
         let front_end = (!self.reads(format::OPENCL_C)).then(|| self.front_end(format::OPENCL_C).ok()).flatten();
-        let earlier = front_end.iter().flat_map(|(compiler, _)| &compiler.info().stages);
+        let earlier = front_end.iter().flat_map(|(compiler, _)| compiler.info().stages.first());
         let by_name = grouped(earlier.chain(&self.info().stages), |stage| stage.name.clone());
         by_name.into_iter().map(|namesakes| namesakes[0].clone()).collect()
     }
 
     /// Compiles and links `sources`, as far as is possible without knowing the launches.
     pub fn compile(&self, sources: &[Source], options: &BuildOptions) -> Result<Module> {
+        let sources = &self.registry.recognise(sources, &self.plugin);
         let deferred = self.deferred_format(sources);
         let mut product = self.chain(sources, deferred.unwrap_or(format::BINARY), options)?;
         let inputs = match deferred {
-            Some(format) => {
-                let bytes = std::mem::take(&mut product.output).into();
-                vec![Source { name: names(sources), format: format.to_owned(), bytes, folder: None }]
-            }
+            Some(format) => vec![Source::with_format(names(sources), format, std::mem::take(&mut product.output))],
             None => sources.to_vec(),
         };
         Ok(Module::new(self, inputs, product, options))
@@ -68,7 +66,8 @@ impl Compiler {
 
     /// Makes a binary that serves any launch of any kernel of `sources`.
     pub fn build(&self, sources: &[Source], options: &BuildOptions) -> Result<Binary> {
-        Binary::new(self, self.chain(sources, format::BINARY, options)?, &[])
+        let sources = self.registry.recognise(sources, &self.plugin);
+        Binary::new(self, self.chain(&sources, format::BINARY, options)?, &[])
     }
 
     pub(super) fn registry(&self) -> &Registry {
@@ -103,7 +102,7 @@ impl Compiler {
             let Product { output, report } =
                 front_end.step(&group, format, &[], &self.options_for(&front_end, options))?;
             signatures = signatures.zip(report.signatures).map(|(earlier, more)| [earlier, more].concat());
-            inputs.push(Source { name: names(&group), format: format.to_owned(), bytes: output.into(), folder: None });
+            inputs.push(Source::with_format(names(&group), format, output));
         }
         let mut product = self.step(&inputs, output, &[], options)?;
         // Only the last compiler knows for sure what its binary takes.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use kernmux_abi::json::format;
 
-use super::Compiler;
+use super::{Compiler, Source};
 use crate::error::{error, listed};
 use crate::{Device, Plugin, Registry, Result};
 
@@ -26,6 +26,19 @@ impl Registry {
         }
         let known = if own.is_empty() { self.compilers().collect() } else { own };
         Err(error!(Unavailable, "no target `{target}`; there is {}", listed(known.iter().map(Compiler::target))))
+    }
+
+    /// `sources`, where each that only seems to be a binary has the format that its extension names, if some compiler
+    /// reads that. `plugin` is the one that would get them.
+    pub(super) fn recognise(&self, sources: &[Source], plugin: &Plugin) -> Vec<Source> {
+        let is_read = |format: &String| {
+            self.plugins_from(plugin).flat_map(|plugin| self.compilers_of(&plugin)).any(|it| it.reads(format))
+        };
+        let recognise = |source: &Source| {
+            let named = source.unknown_extension().filter(|_| !plugin.claims(&source.bytes)).filter(is_read);
+            Source { format: named.unwrap_or_else(|| source.format.clone()), ..source.clone() }
+        };
+        sources.iter().map(recognise).collect()
     }
 
     fn compilers_of(&self, plugin: &Plugin) -> Vec<Compiler> {

@@ -10,7 +10,7 @@ use super::Binary;
 use crate::Result;
 use crate::call::encode;
 use crate::error::{ensure, error, listed};
-use crate::kernel::grouped;
+use crate::group::grouped;
 
 /// Its line ends show a transfer in text mode.
 pub(super) const MAGIC: &[u8; 8] = b"\x89KMX\r\n\x1a\n";
@@ -20,12 +20,18 @@ const VERSION: u32 = 1;
 
 /// The contents of a `.kmx` file.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Kmx {
     /// One for each target and program.
     pub binaries: Vec<Binary>,
 }
 
 impl Kmx {
+    /// A file of these binaries.
+    pub fn new(binaries: Vec<Binary>) -> Self {
+        Self { binaries }
+    }
+
     /// The file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let index = encode(&self.binaries).expect("a binary's description holds no path");

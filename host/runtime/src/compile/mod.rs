@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use compiler::Compiler;
-use kernmux_abi::json::ExecutableOptions;
+use kernmux_abi::json::{ExecutableOptions, More};
 pub use kmx::Kmx;
 pub use module::{Binary, Module, Variant};
 pub use program::Program;
@@ -32,6 +32,8 @@ pub struct BuildOptions {
     pub snapshots: Option<Snapshots>,
     /// For loading the result.
     pub executable: ExecutableOptions,
+    #[doc(hidden)]
+    pub _more: More,
 }
 
 /// A request to see a program in mid-compilation.

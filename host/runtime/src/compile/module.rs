@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kernmux_abi::json::{Machine, Remark, Shape, Signature, format};
+use kernmux_abi::json::{CompileReport, Machine, More, Remark, Shape, Signature, format};
 use serde::{Deserialize, Serialize};
 
 use super::step::Product;
@@ -41,11 +41,15 @@ pub struct Binary {
     /// In the device's own format.
     #[serde(skip)]
     pub bytes: Vec<u8>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// One form of a kernel in a binary.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Variant {
     /// The conditions under which it may run.
     pub shape: Shape,
@@ -120,6 +124,7 @@ impl Binary {
         ensure!(named >= asked, Failed, "the compiler for {target} named {named} variants for {asked} shapes");
         let variants =
             shapes.iter().cloned().zip(report.variants).map(|(shape, name)| Variant { shape, name }).collect();
-        Ok(Self { target, machine, signatures: report.signatures, variants, remarks: report.remarks, bytes: output })
+        let CompileReport { signatures, remarks, .. } = report;
+        Ok(Self { target, machine, signatures, variants, remarks, bytes: output, ..Self::default() })
     }
 }

@@ -1,10 +1,12 @@
 //! The inputs of a program, and how their formats are told.
 
 use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kernmux_abi::json::format;
+use kernmux_abi::json::{More, format};
 
 use super::kmx;
 use crate::error::{error, listed};
@@ -43,19 +45,31 @@ pub struct Source {
     pub bytes: Arc<[u8]>,
     /// Where `#include "..."` looks first.
     pub folder: Option<PathBuf>,
+    #[doc(hidden)]
+    pub _more: More,
 }
 
 impl Source {
+    /// The longest file that [`read`](Self::read) takes.
+    pub const MAX_BYTES: u64 = 2 << 30;
+
     /// An input whose format is told by its first bytes, or else by the extension of `name`. Anything else is taken
-    /// for a device's own binary.
+    /// for a device's own binary, unless a compiler turns out to read a format that is named like the extension.
     pub fn new(name: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
         let (name, bytes) = (name.into(), bytes.as_ref());
-        Self { format: format_of(&name, bytes).to_owned(), name, bytes: bytes.into(), folder: None }
+        let format = format_of(&name, bytes);
+        Self::with_format(name, format, bytes)
+    }
+
+    /// An input whose format is known.
+    pub fn with_format(name: impl Into<String>, format: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self { name: name.into(), format: format.to_owned(), bytes: bytes.into(), folder: None, _more: More::default() }
     }
 
     /// Reads a file, whose includes are looked for beside it.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|cause| error!(InvalidValue, "{}: {cause}", path.display()))?;
+        let bytes =
+            read_bounded(path).map_err(|cause| error!(InvalidValue, "cannot read {}: {cause}", path.display()))?;
         let folder = std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned()));
         Ok(Self { folder, ..Self::new(path.display().to_string(), bytes) })
     }
@@ -63,6 +77,11 @@ impl Source {
     /// Whether it is in some device's own format, which a plugin may [claim](crate::Registry::claimant).
     pub fn is_native(&self) -> bool {
         self.format == format::BINARY
+    }
+
+    /// Its extension, if it counts as a binary only because nothing else is known of it.
+    pub(super) fn unknown_extension(&self) -> Option<String> {
+        extension(&self.name).filter(|_| self.is_native() && by_magic(&self.bytes).is_none())
     }
 }
 
@@ -72,11 +91,28 @@ impl fmt::Debug for Source {
     }
 }
 
+/// A pipe or a device has no length to go by, so the reading is bounded too.
+fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let limit = Source::MAX_BYTES;
+    if file.metadata()?.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
+    }
+    Ok(bytes)
+}
+
 fn format_of(name: &str, bytes: &[u8]) -> &'static str {
-    let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let by_magic = MAGIC_NUMBERS.iter().find(|(magic, _)| bytes.starts_with(magic)).map(|&(_, format)| format);
+    let extension = extension(name).unwrap_or_default();
     let by_name = EXTENSIONS.iter().find(|(names, _)| names.contains(&extension.as_str())).map(|&(_, format)| format);
-    by_magic.or(by_name).unwrap_or(format::BINARY)
+    by_magic(bytes).or(by_name).unwrap_or(format::BINARY)
+}
+
+fn by_magic(bytes: &[u8]) -> Option<&'static str> {
+    MAGIC_NUMBERS.iter().find(|(magic, _)| bytes.starts_with(magic)).map(|&(_, format)| format)
+}
+
+fn extension(name: &str) -> Option<String> {
+    Some(Path::new(name).extension()?.to_string_lossy().to_lowercase())
 }
 
 pub(super) fn names(sources: &[Source]) -> String {

@@ -59,6 +59,7 @@ impl Compiler {
             name: source.name.clone(),
             format: source.format.clone(),
             folder: absolute(&source.folder),
+            ..InputInfo::default()
         };
         let stages = options.snapshots.iter().flat_map(|snapshots| &snapshots.stages);
         CompileRequest {
@@ -70,6 +71,7 @@ impl Compiler {
             folder: absolute(&options.folder.clone().or_else(|| (!options.options.is_empty()).then(PathBuf::new))),
             shapes: shapes.to_vec(),
             snapshots: stages.filter(|&name| self.info().stages.iter().any(|own| own.name == *name)).cloned().collect(),
+            ..CompileRequest::default()
         }
     }
 

@@ -8,6 +8,7 @@ use crate::{Buffer, Image, Placement};
 
 /// What one parameter of a kernel receives.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Argument {
     /// Nothing. Only a kernel without a signature takes these.
     Unset,

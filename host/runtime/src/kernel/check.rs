@@ -124,8 +124,7 @@ fn fits(parameter: &Parameter, argument: &Argument) -> Result<()> {
         (ParameterKind::Image, Argument::Image(image)) => return image_fits(parameter, image),
         (ParameterKind::Buffer, Argument::Null)
         | (ParameterKind::Local, Argument::Local(_))
-        | (ParameterKind::Sampler, Argument::Sampler(_))
-        | (ParameterKind::Unknown, _) => return Ok(()),
+        | (ParameterKind::Sampler, Argument::Sampler(_)) => return Ok(()),
         (ParameterKind::Buffer, _) => "a buffer or null".to_owned(),
         (ParameterKind::Local, _) => "a size of local memory".to_owned(),
         (ParameterKind::Image, _) => "an image".to_owned(),
@@ -133,6 +132,7 @@ fn fits(parameter: &Parameter, argument: &Argument) -> Result<()> {
         (ParameterKind::Value, _) => {
             parameter.size.map_or("a value".to_owned(), |size| format!("such a value, of {size} bytes"))
         }
+        _ => return Ok(()),
     };
     Err(error!(InvalidValue, "it takes {wanted}, and was given {}", argument.describe()))
 }

@@ -14,8 +14,8 @@ pub use executable::Executable;
 pub(crate) use executable::Loaded;
 use kernmux_abi::json::{KernelInfo, Shape, Signature};
 pub use range::WorkRange;
+pub(crate) use shape::condense;
 pub use shape::{Known, launch_shape};
-pub(crate) use shape::{condense, grouped};
 pub(crate) use variants::{Specialised, Variants};
 
 use crate::error::{ensure, error};

@@ -44,7 +44,7 @@ impl WorkRange {
 
     /// The size of a work-group, unless that is left to the backend.
     pub fn local(&self) -> Option<[u64; 3]> {
-        (self.0.local != [0; 3]).then_some(self.0.local)
+        self.0.given_local()
     }
 
     /// The range as a kernel with this `reqd_work_group_size`, if any, is launched on it.

@@ -1,12 +1,12 @@
 //! Turns launches into the shapes that kernels are specialised for, and keeps the number of shapes small.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
 use kernmux_abi::Sampler;
 use kernmux_abi::json::{ArgumentFact, Shape, Signature};
 
 use super::WorkRange;
+use crate::group::grouped;
 use crate::{Placement, Result};
 
 /// More alignment than the widest vector's gains nothing, and would tie a variant to one device.
@@ -17,6 +17,7 @@ const BATCH_VARIANTS: usize = 4;
 
 /// What a compiler may be told about an argument. It needs no device.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Known<'a> {
     /// A buffer that lies here.
     Buffer(Placement),
@@ -64,6 +65,7 @@ pub(crate) fn shape(kernel: &str, range: &WorkRange, arguments: &[Known<'_>], al
         local: Some(sizes.local),
         offset: Some(sizes.offset),
         arguments: arguments.iter().map(fact).collect(),
+        ..Shape::default()
     }
 }
 
@@ -93,19 +95,6 @@ pub(crate) fn condense(shapes: impl IntoIterator<Item = Shape>) -> Vec<Shape> {
 fn joined<K: Eq + Hash>(shapes: Vec<Shape>, key: impl Fn(&Shape) -> K) -> Vec<Shape> {
     let groups = grouped(shapes, key).into_iter();
     groups.filter_map(|group| group.into_iter().reduce(|all, shape| all.join(&shape))).collect()
-}
-
-/// Groups in the order of their first items.
-pub(crate) fn grouped<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
-    let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<T>>::new());
-    for item in items {
-        let place = *places.entry(key(&item)).or_insert(groups.len());
-        if place == groups.len() {
-            groups.push(Vec::new());
-        }
-        groups[place].push(item);
-    }
-    groups
 }
 
 #[cfg(test)]

@@ -145,7 +145,7 @@ fn check_entries(tables: &Tables) -> Result<()> {
 }
 
 fn host_table(codegen: &Path) -> Result<&'static HostV1> {
-    let info = encode(&HostInfo { codegen: codegen.to_owned() })?;
+    let info = encode(&HostInfo { codegen: codegen.to_owned(), ..HostInfo::default() })?;
     let log_level = log::max_level() as u32;
     Ok(Box::leak(Box::new(HostV1 { abi_version: ABI_VERSION, log_level, log, info: Bytes::new(info.leak()) })))
 }

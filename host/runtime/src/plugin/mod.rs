@@ -33,6 +33,7 @@ struct Inner {
 
 /// All that a plugin offers, in a form that a child process can send to its parent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Probe {
     /// See [`Plugin::name`].
     pub name: String,

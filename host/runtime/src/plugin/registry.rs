@@ -29,6 +29,9 @@ struct Slot {
 }
 
 impl Registry {
+    /// The device for work that names none, and whose binaries no plugin claims.
+    pub const DEFAULT_DEVICE: &str = "cpu";
+
     /// Lists the folders of `config`, and opens nothing.
     ///
     /// # Safety

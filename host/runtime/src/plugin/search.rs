@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use kernmux_abi::EntryFn;
+use kernmux_abi::json::More;
 
 use crate::{Cache, Result, folders};
 
@@ -23,6 +24,8 @@ pub struct Config {
     /// Asked before a file is opened that the caller did not ask for by its name. A program that can try the file in a
     /// child process first does so here, and so survives a plugin that crashes or hangs on load.
     pub screen: Option<fn(&Candidate) -> Result<()>>,
+    #[doc(hidden)]
+    pub _more: More,
 }
 
 impl Config {
@@ -47,6 +50,7 @@ impl Config {
 
 /// Something that may be a plugin.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Candidate {
     /// A shared object.
     File(PathBuf),

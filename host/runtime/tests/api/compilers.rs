@@ -48,6 +48,17 @@ fn snapshots_come_from_every_step_of_a_chain() {
 }
 
 #[test]
+fn an_extension_that_a_compiler_reads_is_a_format() {
+    let bench = Bench::new();
+    let compiler = bench.device.registry().compiler("vendor:dsp").unwrap();
+    compiler.build(&[Source::new("k.IR", "kernel a")], &options("")).unwrap();
+    let program = bench.load(&[Source::new("k.ir", "kernel a")], &options("")).unwrap();
+    assert_eq!(program.kernel_names(), ["a"]);
+    assert_eq!(Vec::from_iter(requests().iter().map(|step| step.inputs[0].format.clone())), ["ir", "ir"]);
+    assert_says(compiler.build(&[Source::new("k.other", "")], &options("")), "makes that from binary");
+}
+
+#[test]
 fn missing_front_end_names_the_file_and_the_formats() {
     let alone = mock::registry(Config { linked: vec![("vendor", mock::vendor::entry)], ..Config::default() });
     let built = alone.compiler("vendor:dsp").unwrap().build(&[Source::new("k.cl", "")], &options(""));

@@ -9,7 +9,7 @@ use crate::mock::{Bench, assert_says, options};
 fn packed(bench: &Bench, targets: &[&str]) -> Kmx {
     let build =
         |target| bench.device.registry().compiler(target).unwrap().build(&[bench.source("kernel k")], &options(""));
-    Kmx { binaries: targets.iter().map(|target| build(target).unwrap()).collect() }
+    Kmx::new(targets.iter().map(|target| build(target).unwrap()).collect())
 }
 
 /// A file with the general form of two kernels, and a variant of `k` for `launch`.
@@ -22,7 +22,7 @@ fn specialised(bench: &Bench, launch: &Launch) -> Kmx {
         .unwrap();
     let known: Vec<Known> = launch.arguments.iter().map(|argument| argument.known()).collect();
     let shape = launch_shape(&module.signatures().unwrap()[0], launch.range, &known).unwrap();
-    Kmx { binaries: vec![module.create_binary_for(&[shape]).unwrap()] }
+    Kmx::new(vec![module.create_binary_for(&[shape]).unwrap()])
 }
 
 #[test]

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Machine, Shape, Signature};
+use super::{Machine, More, Shape, Signature};
 
-/// The names of what compilers read and write. A vendor may add its own.
+/// The names of what compilers read and write. A vendor may add its own: a file whose extension is such a name has
+/// that format.
 pub mod format {
     /// OpenCL C source.
     pub const OPENCL_C: &str = "opencl-c";
@@ -51,10 +52,13 @@ pub struct CompilerInfo {
     pub scalable_vectors: bool,
     /// The options that it adds to OpenCL's.
     pub options: Vec<Described>,
-    /// The stages at which it can take a snapshot, in order.
+    /// The stages at which it can take a snapshot, in order. As another's front end, it is asked only for the first.
     pub stages: Vec<Described>,
     /// Changes whenever the same request could give another result. Without one, nothing is cached.
     pub fingerprint: Option<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// An option or a stage.
@@ -65,6 +69,16 @@ pub struct Described {
     pub name: String,
     /// One line about it.
     pub help: String,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
+}
+
+impl Described {
+    /// A name with its line.
+    pub fn new(name: impl Into<String>, help: impl Into<String>) -> Described {
+        Described { name: name.into(), help: help.into(), _more: More }
+    }
 }
 
 /// One input of a compilation.
@@ -77,6 +91,16 @@ pub struct InputInfo {
     pub format: String,
     /// Where `#include "..."` looks first.
     pub folder: Option<PathBuf>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
+}
+
+impl InputInfo {
+    /// An input that has no folder.
+    pub fn new(name: impl Into<String>, format: impl Into<String>) -> InputInfo {
+        InputInfo { name: name.into(), format: format.into(), folder: None, _more: More }
+    }
 }
 
 /// One compilation.
@@ -97,6 +121,9 @@ pub struct CompileRequest {
     pub shapes: Vec<Shape>,
     /// The stages to take snapshots at.
     pub snapshots: Vec<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// What a compiler says about its product.
@@ -119,6 +146,9 @@ pub struct CompileReport {
     pub uncacheable: bool,
     /// The text of each snapshot, by stage.
     pub snapshots: BTreeMap<String, String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// A note on one kernel.
@@ -131,4 +161,7 @@ pub struct Remark {
     pub line: Option<u32>,
     /// The note.
     pub message: String,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }

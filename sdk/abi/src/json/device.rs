@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Signature;
+use super::{More, Signature};
 
 /// What a plugin may need to know about its host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,9 @@ use super::Signature;
 pub struct HostInfo {
     /// Where `kernmux-codegen` is, or should be.
     pub codegen: PathBuf,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// An instruction set: what a device has, or what a binary needs. It is all that a runtime and a compiler share.
@@ -23,9 +26,18 @@ pub struct Machine {
     pub architecture: String,
     /// Additions to it. Of two binaries that a device can run, the one that needs more is taken to be better.
     pub features: Vec<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 impl Machine {
+    /// An architecture with these features.
+    pub fn new(architecture: impl Into<String>, features: &[&str]) -> Machine {
+        let features = features.iter().map(|&feature| feature.to_owned()).collect();
+        Machine { architecture: architecture.into(), features, _more: More }
+    }
+
     /// What `needed` has and this machine lacks: the architecture, or features. Empty if it can run such a binary.
     pub fn lacks<'a>(&self, needed: &'a Machine) -> Vec<&'a str> {
         if self.architecture != needed.architecture {
@@ -66,6 +78,9 @@ pub struct DeviceInfo {
     pub clock: Option<String>,
     /// Anything else worth showing.
     pub properties: BTreeMap<String, String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// The optional abilities of a device.
@@ -86,6 +101,9 @@ pub struct Capabilities {
     pub rangeless: bool,
     /// Kernels run in the host's process, so a fault in one is a fault in the host.
     pub in_process: bool,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// The limits of a device. `None` is unknown, or no limit.
@@ -110,6 +128,9 @@ pub struct Limits {
     pub sub_buffer_alignment: Option<u64>,
     /// The pixels along one axis of an image.
     pub image_size: Option<u64>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// A loaded executable.
@@ -120,6 +141,9 @@ pub struct ExecutableInfo {
     pub kernels: Option<Vec<String>>,
     /// The identifier that the binary carries, if its format has one.
     pub uuid: Option<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// A loaded kernel.
@@ -138,4 +162,7 @@ pub struct KernelInfo {
     pub sub_group_size: Option<u64>,
     /// How many work-items run at once on SIMD lanes.
     pub vector_width: Option<u64>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::More;
+
 /// The clock or counter behind each figure, for people to read. A metric without one is not measured.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,4 +16,7 @@ pub struct MetricSources {
     pub data_inbound: Option<String>,
     /// Behind [`Metric::DATA_OUTBOUND`](crate::Metric::DATA_OUTBOUND).
     pub data_outbound: Option<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }

@@ -3,6 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::More;
+
 /// Facts about the launches of one kernel. With none, it stands for every launch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,11 +21,15 @@ pub struct Shape {
     pub offset: Option<[u64; 3]>,
     /// By parameter index; missing ones are unknown.
     pub arguments: Vec<ArgumentFact>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// What is known about one argument.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ArgumentFact {
     /// A value or a sampler with these bytes.
     Value {
@@ -92,6 +98,7 @@ impl Shape {
             local: agreed(self.local, other.local),
             offset: agreed(self.offset, other.offset),
             arguments: self.arguments.iter().enumerate().map(|(at, fact)| fact.join(other.argument(at))).collect(),
+            _more: More,
         }
     }
 

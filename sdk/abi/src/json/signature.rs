@@ -3,6 +3,8 @@
 use serde::de::value::StringDeserializer;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::More;
+
 /// A kernel's name, parameters and demands.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -15,6 +17,9 @@ pub struct Signature {
     pub required_local_size: Option<[u64; 3]>,
     /// If there are any, the kernel takes one more argument: a buffer with a `u64` counter for each.
     pub marker_sites: Vec<MarkerSite>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// One parameter.
@@ -40,6 +45,9 @@ pub struct Parameter {
     pub read_only: bool,
     /// The kernel only writes this image.
     pub write_only: bool,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }
 
 /// A newer plugin may name a number type that this side lacks.
@@ -51,6 +59,7 @@ fn scalar_if_known<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Scalar>,
 /// The sorts of argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ParameterKind {
     /// A global or constant pointer: a buffer, or null.
     Buffer,
@@ -72,6 +81,7 @@ pub enum ParameterKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names are the types")]
+#[non_exhaustive]
 pub enum Scalar {
     I8,
     U8,
@@ -138,4 +148,7 @@ pub struct MarkerSite {
     pub kind: String,
     /// Its line, or 0 if unknown.
     pub line: u32,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _more: More,
 }

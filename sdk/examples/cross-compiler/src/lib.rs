@@ -18,15 +18,12 @@ struct Dsp;
 
 impl Compiler for Dsp {
     fn compilers() -> Result<Vec<CompilerInfo>> {
-        let described = |name: &str, help: &str| vec![Described { name: name.into(), help: help.into() }];
+        let described = |name: &str, help: &str| vec![Described::new(name, help)];
         let compiler = |model: &str, features: &[&str]| CompilerInfo {
             target: format!("dsp:{model}"),
             description: format!("An imaginary signal processor, model {model}"),
             // No device has this architecture, which is all that makes a cross compiler.
-            machine: Machine {
-                architecture: "dsp".into(),
-                features: features.iter().map(|&name| name.into()).collect(),
-            },
+            machine: Machine::new("dsp", features),
             inputs: vec![format::SPIRV.into()],
             outputs: vec![format::BINARY.into()],
             // Declared options are kept from the front end, which would refuse them.
@@ -47,7 +44,7 @@ impl Compiler for Dsp {
         let kernels = entry_points(module).ok_or_else(|| Error::compile_failed("the SPIR-V module is damaged"))?;
 
         let table = format!("{} bank {bank}\n{}\n", request.target, kernels.join("\n"));
-        let remark = |kernel| Remark { kernel, line: None, message: format!("placed in bank {bank}") };
+        let remark = |kernel| Remark { kernel, message: format!("placed in bank {bank}"), ..Remark::default() };
         // With no signatures of ours, the host keeps the front end's.
         let mut report =
             CompileReport { remarks: kernels.into_iter().map(remark).collect(), ..CompileReport::default() };

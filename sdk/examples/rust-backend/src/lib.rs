@@ -34,7 +34,7 @@ impl Backend for Cipher {
         Ok(vec![DeviceInfo {
             name: "Cipher engine".into(),
             kind: "accelerator".into(),
-            machine: Machine { architecture: "cipher".into(), features: Vec::new() },
+            machine: Machine::new("cipher", &[]),
             capabilities: Capabilities { rangeless: true, ..Capabilities::default() },
             ..DeviceInfo::default()
         }])

@@ -157,7 +157,7 @@ pub unsafe extern "C" fn executable_info<D: Device>(
     error: Sink,
 ) -> Status {
     // SAFETY: the host keeps the ABI's rules.
-    unsafe { guarded(error, || write_json(out, &object::<D>(device).executable_info(object(executable)))) }
+    unsafe { guarded(error, || write_json(out, &object::<D>(device).executable_info(object(executable))?)) }
 }
 
 pub unsafe extern "C" fn create_kernel<D: Device>(

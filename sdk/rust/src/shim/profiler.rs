@@ -15,7 +15,7 @@ use kernmux_abi::{
 use super::commands::{List, with};
 use super::objects::Opened;
 use super::{guarded, object, write_json};
-use crate::{Commands, Device, Error, Source, monotonic_ns};
+use crate::{Commands, Device, Error, MetricSource, monotonic_ns};
 
 pub const fn table<D: Device>() -> ProfilerV1 {
     ProfilerV1 {
@@ -73,14 +73,15 @@ unsafe extern "C" fn sources<D: Device>(device: Handle, out: Sink, error: Sink) 
     unsafe {
         guarded(error, || {
             let name = |metric| match object::<D>(device).profiler().source(metric) {
-                Source::Unmeasured => None,
-                Source::Transfers(name) | Source::Counter(name) => Some(name.to_owned()),
+                MetricSource::Unmeasured => None,
+                MetricSource::Transfers(name) | MetricSource::Counter(name) => Some(name.to_owned()),
             };
             let sources = MetricSources {
                 time: "the host's CLOCK_MONOTONIC".into(),
                 cycles: name(Metric::CYCLES),
                 data_inbound: name(Metric::DATA_INBOUND),
                 data_outbound: name(Metric::DATA_OUTBOUND),
+                ..MetricSources::default()
             };
             write_json(out, &sources)
         })
@@ -98,9 +99,9 @@ unsafe extern "C" fn get_metric<D: Device>(
         guarded(error, || {
             let Opened { device: opened, traffic } = object::<Opened<D>>(device);
             let value = match (opened.profiler().source(metric), metric) {
-                (Source::Counter(_), _) => opened.profiler().total(metric),
-                (Source::Transfers(_), Metric::DATA_INBOUND) => Some(traffic.inbound.load(Ordering::Relaxed)),
-                (Source::Transfers(_), Metric::DATA_OUTBOUND) => Some(traffic.outbound.load(Ordering::Relaxed)),
+                (MetricSource::Counter(_), _) => opened.profiler().total(metric),
+                (MetricSource::Transfers(_), Metric::DATA_INBOUND) => Some(traffic.inbound.load(Ordering::Relaxed)),
+                (MetricSource::Transfers(_), Metric::DATA_OUTBOUND) => Some(traffic.outbound.load(Ordering::Relaxed)),
                 _ => None,
             };
             let value =
@@ -131,7 +132,7 @@ unsafe extern "C" fn read_costs<D: Device>(
     let read = |list: &mut List<D>, device: &D| {
         costs.fill(Cost::default());
         list.commands.read_costs(device, costs);
-        let counted = |metric| matches!(device.profiler().source(metric), Source::Transfers(_));
+        let counted = |metric| matches!(device.profiler().source(metric), MetricSource::Transfers(_));
         for &Move { command, direction, bytes } in &list.moves {
             let bytes_going = |way| if direction == way { bytes } else { 0 };
             if counted(Metric::DATA_INBOUND) {

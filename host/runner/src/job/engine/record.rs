@@ -1,6 +1,5 @@
 //! Records one instance of the graph.
 
-use kernmux_runtime::json::LaunchOptions;
 use kernmux_runtime::{Argument, CommandBuffer, CommandOptions, Launch, Update, WorkRange};
 
 use super::Engine;
@@ -58,16 +57,11 @@ impl Engine {
     fn append(&self, instance: &mut Instance, at: usize, loaded: &Loaded, memory: &[Copies]) -> Result<Launch> {
         let (run, device) = (&self.plan.runs[at], loaded.kernel.device());
         let here = |error: Error| self.plan.in_recipe(format_args!("execution.runs[{at}]"), error);
-        let mut launch = Launch {
-            kernel: loaded.kernel.clone(),
-            range: self.range(at, loaded).map_err(here)?,
-            arguments: self.arguments(run, loaded, memory)?,
-            options: LaunchOptions {
-                label: Some(run.name.clone()),
-                trace_script: self.trace_scripts[at].as_ref().map(|script| script.path.clone()),
-            },
-            tag: at as u32 + 1,
-        };
+        let range = self.range(at, loaded).map_err(here)?;
+        let mut launch = Launch::new(&loaded.kernel, range, self.arguments(run, loaded, memory)?);
+        launch.options.label = Some(run.name.clone());
+        launch.options.trace_script = self.trace_scripts[at].as_ref().map(|script| script.path.clone());
+        launch.tag = at as u32 + 1;
         let marker_sites = loaded.kernel.signature().map_or(0, |signature| signature.marker_sites.len());
         if marker_sites > 0 {
             let counters = device.create_buffer((marker_sites * size_of::<u64>()) as u64)?;
@@ -94,7 +88,11 @@ impl Engine {
     ) -> (&'a mut CommandBuffer, &'a mut Vec<Update>) {
         let last = instance.steps.last().map(|step| &step.work);
         if !matches!(last, Some(Work::Commands { site, .. }) if *site == loaded.site) {
-            let options = CommandOptions { list: self.list_options.clone(), progress: self.activity };
+            let options = CommandOptions {
+                list: self.list_options.clone(),
+                progress: self.activity,
+                ..CommandOptions::default()
+            };
             let commands = loaded.kernel.device().create_command_buffer_with(options);
             instance.steps.push(Step::new(Work::Commands { commands, site: loaded.site, rebinds: Vec::new() }, run));
         }

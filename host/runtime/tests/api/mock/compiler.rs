@@ -16,10 +16,10 @@ fn info(target: &str, architecture: &str, features: &[&str], inputs: &[&str], st
     let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
     CompilerInfo {
         target: target.into(),
-        machine: Machine { architecture: architecture.into(), features: owned(features) },
+        machine: Machine::new(architecture, features),
         inputs: owned(inputs),
         outputs: owned(&[format::BINARY]),
-        stages: vec![Described { name: stage.into(), help: String::new() }],
+        stages: vec![Described::new(stage, "")],
         ..CompilerInfo::default()
     }
 }
@@ -58,7 +58,7 @@ pub struct BackEndOnly;
 
 impl Compiler for BackEndOnly {
     fn compilers() -> Result<Vec<CompilerInfo>> {
-        let options = vec![Described { name: "-fvendor=".into(), help: String::new() }];
+        let options = vec![Described::new("-fvendor=", "")];
         Ok(vec![CompilerInfo { options, ..info("vendor:dsp", "dsp", &[], &["ir"], "packed") }])
     }
 

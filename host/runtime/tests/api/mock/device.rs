@@ -16,7 +16,7 @@ impl Backend for Mock {
     fn devices() -> Result<Vec<DeviceInfo>> {
         let device = |name: &str| DeviceInfo {
             name: name.into(),
-            machine: Machine { architecture: "mock".into(), features: vec!["wide".into()] },
+            machine: Machine::new("mock", &["wide"]),
             limits: Limits { buffer_alignment: Some(128), ..Limits::default() },
             ..DeviceInfo::default()
         };
