@@ -166,7 +166,8 @@ typedef struct KernmuxNdRange {
     uint32_t dimensions;
     // How many work-items there are; never 0.
     uint64_t global[3];
-    // The size of a work-group, which divides `global`. All 0 if the backend is to choose.
+    // The size of a work-group, which divides `global`. All 0 if the backend is to choose, which it never is for a
+    // kernel whose signature has a `required_local_size`.
     uint64_t local[3];
     // The first global id.
     uint64_t offset[3];
@@ -291,6 +292,8 @@ typedef struct KernmuxSpan {
     // When it finished.
     uint64_t end_ns;
 } KernmuxSpan;
+// For a command that could not be timed.
+#define KERNMUX_SPAN_UNTIMED (KernmuxSpan){ .start_ns = 1, .end_ns = 0 }
 
 // Devices, buffers, executables, kernels and command lists. Entries are required unless they say otherwise.
 typedef struct KernmuxRuntimeV1 {
