@@ -27,6 +27,16 @@ pub fn kernmux() -> PathBuf {
     prefix().join("bin/kernmux")
 }
 
+/// Its folder of plugins.
+pub fn plugins() -> PathBuf {
+    prefix().join("lib/kernmux")
+}
+
+/// The plugin `name` in that folder.
+pub fn plugin(name: &str) -> PathBuf {
+    plugins().join(format!("libkernmux_{name}.so"))
+}
+
 /// A command for a nested build. It lacks the variables that Cargo gives a test, which would make build scripts rerun.
 pub fn build_command(program: &str) -> Command {
     let mut command = Command::new(program);

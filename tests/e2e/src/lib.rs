@@ -1,5 +1,6 @@
 //! The harness of the end-to-end tests: an install, a folder for each test, and short ways to write jobs.
 
+pub mod files;
 pub mod install;
 pub mod job;
 pub mod needs;

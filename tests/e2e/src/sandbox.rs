@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{Read, Seek};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
@@ -63,6 +64,13 @@ impl Sandbox {
         self.write(name, format!("{document:#}"))
     }
 
+    /// Writes a shell script that can be run.
+    pub fn write_script(&self, name: &str, lines: &str) -> PathBuf {
+        let path = self.write(name, format!("#!/bin/sh\n{lines}\n"));
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).expect("our own file");
+        path
+    }
+
     /// Reads an output and deletes it, so that a later command cannot pass on a stale file.
     #[track_caller]
     pub fn take(&self, name: &str) -> Vec<u8> {
@@ -92,6 +100,12 @@ impl Sandbox {
         }
         command.current_dir(self.path("")).envs(self.variables.lock().unwrap().iter()).stdin(Stdio::null());
         command
+    }
+
+    /// Runs another program, which must succeed.
+    #[track_caller]
+    pub fn tool(&self, program: impl AsRef<OsStr>, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
+        Outcome::of(self.command(program).args(arguments)).succeeds()
     }
 
     /// Runs kernmux.

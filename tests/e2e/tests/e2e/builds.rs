@@ -1,26 +1,22 @@
-//! Building kernels for a job: errors, signatures, options and the cache.
+//! Building kernels for a job: errors, options, variants and the cache.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use kernmux_e2e::job::{RAMP, filled, launch, with, zeros};
-use kernmux_e2e::{Sandbox, Trial, json, trials};
+use kernmux_e2e::job::{self, RAMP, filled, zeros};
+use kernmux_e2e::{Sandbox, Trial, files, install, json, trials};
 
-use crate::samples::{edit, ramp};
+use crate::samples::{AFFINE, affine, edit, ramp};
 
 pub fn trials() -> Vec<Trial> {
     trials![
         a_compile_error_shows_the_source_line,
-        arguments_must_fit_the_signature,
         options_add_up_and_programs_choose_their_backend,
         a_warm_run_starts_no_compiler,
         an_edited_header_is_rebuilt,
         a_damaged_cache_is_rebuilt,
         concurrent_runs_share_a_cold_cache,
-        data_flows_through_internal_and_sub_buffers,
-        one_buffer_may_be_two_arguments,
-        every_kind_of_argument_reaches_the_kernel,
-        ids_cover_three_dimensions_with_an_offset,
+        many_runs_share_a_few_variants,
+        a_compiled_recipe_holds_the_variants_that_its_runs_use,
     ]
 }
 
@@ -30,25 +26,6 @@ fn a_compile_error_shows_the_source_line(sandbox: &Sandbox) {
     sandbox.run(&[]).exits(2).says("k.cl:3").says("out[0] = stranger;");
     sandbox.write("k.cl", "kernel void slope(global int *out) {}");
     sandbox.run(&[]).exits(2).says("ramp").says("slope");
-}
-
-fn arguments_must_fit_the_signature(sandbox: &Sandbox) {
-    let source = "kernel void fit(global int *out, uchar small, float real) { out[0] = small + real; }";
-    let (out, real) = (json!("out"), json!({"type": "f32", "value": 2}));
-    let write =
-        |parameters: &[_]| sandbox.job(source, &[launch("fit", &[1], parameters)], &[zeros("out", "i32", 1)], &[]);
-    write(&[out.clone(), json!(255), real.clone()]);
-    assert_eq!(sandbox.saved::<i32>("out", &[]), [257]);
-    for (parameters, culprit) in [
-        (vec![out.clone(), json!(1)], "real"),
-        (vec![out.clone(), json!(256), real.clone()], "small"),
-        (vec![out.clone(), json!(1), json!({"type": "f64", "value": 2})], "real"),
-        (vec![out.clone(), out.clone(), real.clone()], "small"),
-        (vec![out, json!(1), real, json!(1)], "fit"),
-    ] {
-        write(&parameters);
-        sandbox.run(&[]).exits(2).says(culprit);
-    }
 }
 
 fn options_add_up_and_programs_choose_their_backend(sandbox: &Sandbox) {
@@ -61,14 +38,11 @@ fn options_add_up_and_programs_choose_their_backend(sandbox: &Sandbox) {
 }
 
 fn a_warm_run_starts_no_compiler(sandbox: &Sandbox) {
-    use std::os::unix::fs::PermissionsExt;
-
     ramp(sandbox);
-    let real = kernmux_e2e::install::prefix().join("bin/kernmux-codegen");
-    let (spy, log) = (sandbox.path("spy"), sandbox.path("started"));
-    sandbox.write("spy", format!("#!/bin/sh\ntouch '{}'\nexec '{}' \"$@\"\n", log.display(), real.display()));
-    fs::set_permissions(&spy, fs::Permissions::from_mode(0o755)).unwrap();
-    sandbox.set_env("KERNMUX_CODEGEN", &spy);
+    let real = install::prefix().join("bin/kernmux-codegen");
+    let log = sandbox.path("started");
+    let spy = sandbox.write_script("spy", &format!("touch '{}'\nexec '{}' \"$@\"", log.display(), real.display()));
+    sandbox.set_env("KERNMUX_CODEGEN", spy);
     sandbox.run(&[]).succeeds();
     sandbox.take("started");
     assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 4, 7, 10]);
@@ -86,15 +60,10 @@ fn an_edited_header_is_rebuilt(sandbox: &Sandbox) {
     }
 }
 
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
-}
-
 fn a_damaged_cache_is_rebuilt(sandbox: &Sandbox) {
     ramp(sandbox);
     sandbox.run(&[]).succeeds();
-    let files = files_under(&sandbox.cache());
+    let files = files::under(sandbox.cache());
     assert!(!files.is_empty());
     for file in files {
         let mut bytes = fs::read(&file).unwrap();
@@ -119,47 +88,33 @@ fn concurrent_runs_share_a_cold_cache(sandbox: &Sandbox) {
     });
 }
 
-fn data_flows_through_internal_and_sub_buffers(sandbox: &Sandbox) {
-    let source = "kernel void scale(global const int *a, global int *b, int k) { b[get_global_id(0)] = k * a[get_global_id(0)]; }";
-    let part = |name, offset| json!({"name": name, "offset": offset, "size": 8});
-    let runs = [
-        launch("scale", &[2], &[part("in", 8), json!("between"), json!(10)]),
-        launch("scale", &[2], &[json!("between"), part("out", 4), json!(-1)]),
-    ];
-    sandbox.job(source, &runs, &[filled("in", "i32", 1..6), filled("out", "i32", [7; 4])], &[]);
-    let between = json!({"name": "between", "type": "internal", "size": 8});
-    edit(sandbox, "recipe.json", |recipe| recipe["resources"]["buffers"][1] = between);
-    assert_eq!(sandbox.saved::<i32>("out", &[]), [7, -30, -40, 7]);
-    edit(sandbox, "recipe.json", |recipe| recipe["execution"]["runs"][1]["arguments"][1]["offset"] = json!(12));
-    sandbox.run(&[]).exits(2).says("out");
+/// How many variants a run compiles or loads, told by the remark that each leaves in the log.
+fn remarks(sandbox: &Sandbox, flags: &[&str]) -> usize {
+    sandbox.set_env("KERNMUX_LOG", "info");
+    sandbox.run(flags).succeeds().stderr.matches("kernel `affine`: ").count()
 }
 
-fn one_buffer_may_be_two_arguments(sandbox: &Sandbox) {
-    let source = "kernel void twice(global int *a, global int *b) { size_t i = get_global_id(0); a[i] += 1; b[i] *= 3; a[i] -= 2; }";
-    sandbox.job(source, &[launch("twice", &[41], &[json!("x"), json!("x")])], &[filled("x", "i32", 0..41)], &[]);
-    assert_eq!(sandbox.saved::<i32>("x", &[]), (0..41).map(|i| 3 * i + 1).collect::<Vec<_>>());
+fn many_runs_share_a_few_variants(sandbox: &Sandbox) {
+    let runs: Vec<_> = (0..300).map(|shift| affine("a", "a", 1, shift)).collect();
+    sandbox.job(AFFINE, &runs, &[zeros("a", "i32", 4)], &[]);
+    for flags in [&[][..], &["--no-specialise"]] {
+        assert_eq!(sandbox.saved::<i32>("a", flags), [299 * 150; 4]);
+    }
+    assert!((1..=4).contains(&remarks(sandbox, &[])));
 }
 
-fn every_kind_of_argument_reaches_the_kernel(sandbox: &Sandbox) {
-    let source = "typedef struct { char tag; int count; } item;
-    kernel void show(global long *out, long wide, int3 v, item it, global int *none, local int *pad) {
-      pad[1] = it.count;
-      barrier(CLK_LOCAL_MEM_FENCE);
-      out[0] = wide; out[1] = v.z; out[2] = it.tag; out[3] = pad[1]; out[4] = none == 0;
-    }";
-    let parameters = json!(["out", -(1i64 << 40), {"type": "i32", "value": [4, 5, -6]},
-        {"type": "bytes", "value": "fd00000010000000"}, {"null": true}, {"local": 8}]);
-    sandbox.job(source, &[launch("show", &[1], parameters.as_array().unwrap())], &[zeros("out", "i64", 5)], &[]);
-    assert_eq!(sandbox.saved::<i64>("out", &[]), [-(1 << 40), -6, -3, 16, 1]);
-}
-
-fn ids_cover_three_dimensions_with_an_offset(sandbox: &Sandbox) {
-    let source = "kernel void ids(global int *out) {
-      int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
-      out[((z - 1) * 4 + y - 20) * 9 + x - 7] += 1 + get_local_id(0) + 10 * get_group_id(1) + 100 * z;
-    }";
-    let run = with(launch("ids", &[9, 4, 2], &[json!("out")]), json!({"local": [3, 2, 1], "offset": [7, 20, 1]}));
-    sandbox.job(source, &[run], &[zeros("out", "i32", 72)], &[]);
-    let want: Vec<_> = (0..72).map(|i| 1 + i % 3 + 10 * (i / 18 % 2) + 100 * (1 + i / 36)).collect();
-    assert_eq!(sandbox.saved::<i32>("out", &[]), want);
+fn a_compiled_recipe_holds_the_variants_that_its_runs_use(sandbox: &Sandbox) {
+    let bindings = [filled("a", "i32", [1, 2, 3, 4]), zeros("b", "i32", 4)];
+    sandbox.job(AFFINE, &[affine("a", "b", 3, 1)], &bindings, &[]);
+    sandbox.line("compile recipe.json --target cpu:native -o k.kmx").succeeds();
+    let kmx = kernmux_runner::runtime::Kmx::from_bytes(&std::fs::read(sandbox.path("k.kmx")).unwrap()).unwrap();
+    let sizes: Vec<_> = kmx.binaries[0].variants.iter().map(|variant| variant.shape.global).collect();
+    assert_eq!(sizes, [None, Some([4, 1, 1])]);
+    // The second job breaks the variant's conditions.
+    for (run, buffer, want) in
+        [(affine("a", "b", 3, 1), "b", [4, 7, 10, 13]), (affine("a", "a", 2, 0), "a", [2, 4, 6, 8])]
+    {
+        sandbox.write_json("recipe.json", &job::recipe("k.kmx", &[run]));
+        assert_eq!(sandbox.saved::<i32>(buffer, &[]), want);
+    }
 }

@@ -1,21 +1,23 @@
-//! `kernmux compare` and `kernmux sweep`. No test depends on a difference in time under a factor of ten.
+//! `kernmux compare` and `kernmux sweep`. Where times matter, they are those of the device `clockwork`.
 
 use kernmux_e2e::job::{launch, recipe, with, zeros};
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, json, trials};
 
+use crate::clockwork::{self, MINUTE_NS};
 use crate::samples::{CHURN, churn, churn_runs, column, edit, ramp};
 
 pub fn trials() -> Vec<Trial> {
     trials![
         twins_agree_and_align,
+        equal_times_are_the_same_speed,
         more_work_is_slower_in_the_right_layer_and_site,
         the_offered_override_aligns_the_builds,
         spans_follow_uneven_work,
         a_reference_device_is_not_opened,
         different_outputs_exit_1,
         a_build_that_fails_is_named,
-        a_sweep_ranks_variants_and_survives_bad_ones,
-        a_sweep_tries_local_sizes,
+        a_sweep_survives_bad_variants,
+        a_sweep_ranks_local_sizes,
     ]
 }
 
@@ -25,8 +27,7 @@ fn compare(sandbox: &Sandbox, flags: &str) -> Outcome {
 
 fn twins_agree_and_align(sandbox: &Sandbox) {
     churn(sandbox, &[("first", 1), ("second", 3)]);
-    let report =
-        compare(sandbox, "--b-options -cl-mad-enable --max-regression 900 --trace trace.json").succeeds().json();
+    let report = compare(sandbox, "--b-options -cl-mad-enable --trace trace.json").succeeds().json();
     assert_eq!((&report["outputs_match"], &report["markers_aligned"]), (&json!(true), &json!(true)));
     let (first, total) = (1024 * 1003, 1024 * (1003 + 3003));
     assert_eq!(column(&report["layers"], "marker_span"), json!([[0, first], [first, total]]));
@@ -37,14 +38,24 @@ fn twins_agree_and_align(sandbox: &Sandbox) {
     assert!(column(&sandbox.take_json("trace.json")["traceEvents"], "pid").as_array().unwrap().contains(&json!(2)));
 }
 
+fn equal_times_are_the_same_speed(sandbox: &Sandbox) {
+    clockwork::add(sandbox);
+    churn(sandbox, &[("first", 1), ("second", 3)]);
+    let report = compare(sandbox, "--device clockwork --max-regression 5").succeeds().json();
+    assert_eq!((&report["verdict"], &report["main_layer"]), (&json!("same"), &Value::Null));
+}
+
 fn more_work_is_slower_in_the_right_layer_and_site(sandbox: &Sandbox) {
-    churn(sandbox, &[("first", 1), ("second", 1), ("third", 1)]);
-    sandbox.write_json("b.json", &recipe("k.cl", &churn_runs(&[("first", 1), ("second", 100), ("third", 1)])));
-    let report =
-        compare(sandbox, "--b-recipe b.json --max-regression 5 --time-limit 20").exits(1).says("limit is 5%").json();
+    clockwork::add(sandbox);
+    churn(sandbox, &[("first", 5), ("second", 4), ("third", 1)]);
+    sandbox.write_json("b.json", &recipe("k.cl", &churn_runs(&[("first", 5), ("second", 5), ("third", 1)])));
+    let outcome = compare(sandbox, "--device clockwork --b-recipe b.json --max-regression 5").exits(1);
+    let report = outcome.says("% slower than A; the limit is 5%").json();
     assert_eq!((&report["verdict"], &report["main_layer"]), (&json!("slower"), &json!(1)));
+    assert_eq!(column(&report["layers"], "verdict"), json!(["same", "slower", "same"]));
     let site = &report["divergence"];
-    assert_eq!((&site["run"], &site["line"], &site["b_count"]), (&json!(1), &json!(6), &json!(1024 * 100_001)));
+    assert_eq!((&site["run"], &site["line"], &site["b_count"]), (&json!(1), &json!(6), &json!(1024 * 5001)));
+    compare(sandbox, "--device clockwork --b-recipe b.json --max-regression 15").succeeds();
 }
 
 fn the_offered_override_aligns_the_builds(sandbox: &Sandbox) {
@@ -56,13 +67,15 @@ fn the_offered_override_aligns_the_builds(sandbox: &Sandbox) {
     assert_eq!(compare(sandbox, flags).succeeds().json()["markers_aligned"], true);
 }
 
-/// Nearly all markers are in the first eighth of the work-groups, so every span of equal work lies there.
+/// Nearly all markers are in the first 8 of 64 work-groups, so each span holds one of those, and the last all the rest.
 fn spans_follow_uneven_work(sandbox: &Sandbox) {
-    let source = CHURN.replace("ROUNDS * weight", "(get_group_id(0) < 8 ? ROUNDS * weight : 0)");
-    let run = with(launch("churn", &[2048], &[json!("out"), json!("mask"), json!(40)]), json!({"local": [32]}));
+    clockwork::add(sandbox);
+    let source = CHURN.replace("ROUNDS * weight", "(get_group_id(0) < 8 ? 40 * ROUNDS : 0)");
+    let run = with(launch("churn", &[2048], &[json!("out"), json!("mask"), json!(1)]), json!({"local": [32]}));
     sandbox.job(&source, &[run], &[zeros("out", "u32", 2048), zeros("mask", "u32", 1)], &[]);
-    let times = column(&compare(sandbox, "").succeeds().json()["spans"], "a_ns");
-    assert!(10 * times[5].as_u64().unwrap() > times[0].as_u64().unwrap(), "{times}");
+    let report = compare(sandbox, "--device clockwork").succeeds().json();
+    let minutes = |span: &Value| (span["a_ns"].as_f64().unwrap() / MINUTE_NS as f64).round() as u64;
+    assert_eq!(Vec::from_iter(report["spans"].as_array().unwrap().iter().map(minutes)), [1, 1, 1, 1, 1, 1, 1, 57]);
 }
 
 fn a_reference_device_is_not_opened(sandbox: &Sandbox) {
@@ -86,7 +99,7 @@ fn a_build_that_fails_is_named(sandbox: &Sandbox) {
     compare(sandbox, "--a-device abacus").exits(2).says("error: A: ").says("abacus");
 }
 
-fn a_sweep_ranks_variants_and_survives_bad_ones(sandbox: &Sandbox) {
+fn a_sweep_survives_bad_variants(sandbox: &Sandbox) {
     churn(sandbox, &[("only", 1)]);
     let faults = "#if ROUNDS == 1
       while (*(volatile global const uint *)mask == 0) {}
@@ -99,18 +112,29 @@ fn a_sweep_ranks_variants_and_survives_bad_ones(sandbox: &Sandbox) {
     #endif
       uint x";
     sandbox.write("k.cl", CHURN.replace("  uint x", faults));
-    let line = "sweep recipe.json profile.json -D ROUNDS=1,2,3,4,20000,100 --timeout 5 --time-limit 0.5 --report -";
+    let sweep =
+        |flags: &str| sandbox.line(&format!("sweep recipe.json profile.json --time-limit 0.2 --report - {flags}"));
+    let variants = &sweep("-D ROUNDS=2,3,4,100").succeeds().says("past the end").says("three").json()["variants"];
+    assert_eq!(column(variants, "defines"), json!([["ROUNDS=100"], ["ROUNDS=2"], ["ROUNDS=3"], ["ROUNDS=4"]]));
+    assert_eq!(column(variants, "rank"), json!([1, null, null, null]));
+    assert_eq!(column(variants, "outputs_match"), json!([true, null, null, false]));
+    assert_eq!((&variants[1]["error"]["kind"], variants[1].get("ratio")), (&json!("execution"), Some(&Value::Null)));
+    // The sound builds are cached by now, so the short limit need not cover their compilation.
     let variants =
-        &sandbox.line(line).succeeds().says("timed out").says("past the end").says("three").json()["variants"];
-    assert_eq!((&variants[0]["defines"], &variants[1]["defines"]), (&json!(["ROUNDS=100"]), &json!(["ROUNDS=20000"])));
-    assert_eq!(column(variants, "outputs_match"), json!([true, true, null, null, null, false]));
-    assert_eq!((&variants[2]["error"]["kind"], variants[2].get("ratio")), (&json!("execution"), Some(&Value::Null)));
-    assert_eq!((&variants[0]["rank"], &variants[5]["rank"]), (&json!(1), &Value::Null));
+        &sweep("-D ROUNDS=1,100 --timeout 5").succeeds().says("ROUNDS=1 failed").says("timed out").json()["variants"];
+    assert_eq!(column(variants, "rank"), json!([1, null]));
 }
 
-fn a_sweep_tries_local_sizes(sandbox: &Sandbox) {
+/// On `clockwork`, fewer work-groups take less time.
+fn a_sweep_ranks_local_sizes(sandbox: &Sandbox) {
+    clockwork::add(sandbox);
     churn(sandbox, &[("only", 1)]);
-    let outcome = sandbox.line("sweep recipe.json profile.json --local 16,64,100 --time-limit 0.2").succeeds();
-    outcome.prints("local 16").prints("local 64").says("local 100 failed");
+    let outcome =
+        sandbox.line("sweep recipe.json profile.json --device clockwork --local 16,100,64,32 --report sweep.json");
+    outcome.succeeds().prints("local 16").prints("local 64").says("local 100 failed");
+    let variants = &sandbox.take_json("sweep.json")["variants"];
+    assert_eq!(column(variants, "local"), json!([[64], [32], [16], [100]]));
+    assert_eq!(column(variants, "rank"), json!([1, 2, 3, null]));
+    assert_eq!(column(variants, "verdict"), json!(["faster", "same", "slower", null]));
     sandbox.line("sweep recipe.json profile.json --local 100").exits(2);
 }

@@ -3,7 +3,7 @@
 use kernmux_e2e::job::RAMP;
 use kernmux_e2e::{Sandbox, Trial, json, trials};
 
-use crate::samples::{edit, ramp};
+use crate::samples::{ramp, use_program};
 
 const FOREIGN: &str = if cfg!(target_arch = "riscv64") { "cpu:aarch64" } else { "cpu:riscv64" };
 
@@ -17,10 +17,6 @@ pub fn trials() -> Vec<Trial> {
         targets_are_listed,
         every_listed_stage_can_be_snapshot,
     ]
-}
-
-fn use_program(sandbox: &Sandbox, program: &str) {
-    edit(sandbox, "recipe.json", |recipe| recipe["header"]["programs"] = json!([program]));
 }
 
 fn a_binary_runs_with_no_source_and_no_compiler(sandbox: &Sandbox) {

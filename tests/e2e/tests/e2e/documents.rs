@@ -3,7 +3,7 @@
 use kernmux_e2e::job::{TICK, launch, npy, zeros};
 use kernmux_e2e::{Sandbox, Trial, json, trials};
 
-use crate::samples::{edit, tick};
+use crate::samples::{tick, use_program};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -50,9 +50,9 @@ fn a_near_miss_is_an_error_and_other_keys_warn(sandbox: &Sandbox) {
 fn an_artifact_may_not_leave_its_folder(sandbox: &Sandbox) {
     tick(sandbox, json!({}), &[]);
     sandbox.write("../outside.cl", TICK);
-    edit(sandbox, "recipe.json", |recipe| recipe["header"]["programs"] = json!(["../outside.cl"]));
+    use_program(sandbox, "../outside.cl");
     sandbox.run(&[]).exits(2).says("outside.cl").says("--dir");
-    edit(sandbox, "recipe.json", |recipe| recipe["header"]["programs"] = json!(["outside.cl"]));
+    use_program(sandbox, "outside.cl");
     sandbox.run(&["--dir", ".."]).succeeds();
 }
 

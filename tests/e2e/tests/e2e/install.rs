@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, install, needs, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, files, install, needs, trials};
 
 use crate::samples::ramp;
 
@@ -21,9 +21,8 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn only_the_kernel_compiler_links_llvm(sandbox: &Sandbox) {
-    let plugins = fs::read_dir(install::prefix().join("lib/kernmux")).unwrap().map(|entry| entry.unwrap().path());
-    for file in plugins.chain([install::kernmux()]) {
-        let libraries = Outcome::of(sandbox.command("ldd").arg(&file)).succeeds().prints("libc.so").stdout;
+    for file in files::entries(install::plugins()).into_iter().chain([install::kernmux()]) {
+        let libraries = sandbox.tool("ldd", [&file]).prints("libc.so").stdout;
         assert!(!libraries.contains("LLVM"), "{} links LLVM:\n{libraries}", file.display());
     }
 }
@@ -88,14 +87,14 @@ fn build(command: &mut std::process::Command) {
 fn the_release_archive_runs(sandbox: &Sandbox) {
     build(install::build_command("make").arg("dist").arg(format!("ARCHIVE={}", sandbox.path("k.tar.gz").display())));
     fs::create_dir(sandbox.path("unpacked")).unwrap();
-    Outcome::of(sandbox.command("tar").args("-xf k.tar.gz --strip-components=1 -C unpacked".split(' '))).succeeds();
+    sandbox.tool("tar", "-xf k.tar.gz --strip-components=1 -C unpacked".split(' '));
     run_with(sandbox, &sandbox.path("unpacked")).prints("unpacked/lib/kernmux/libkernmux_cuda.so");
     assert!(sandbox.path("unpacked/share/man/man1/kernmux.1").exists());
 }
 
 fn cargo_install_runs(sandbox: &Sandbox) {
     Outcome::of(sandbox.command("git").args(["clone", "--quiet"]).arg(install::checkout()).arg("clone")).succeeds();
-    Outcome::of(sandbox.command("git").args(["-C", "clone", "checkout", "--quiet", "-B", "tested"])).succeeds();
+    sandbox.tool("git", ["-C", "clone", "checkout", "--quiet", "-B", "tested"]);
     let mut cargo = install::build_command("cargo");
     cargo.args(["install", "--locked", "--debug", "--git"]).arg(format!("file://{}", sandbox.path("clone").display()));
     build(

@@ -52,7 +52,7 @@ static ALLOCATOR: Counting = Counting;
 fn use_the_install() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        let folders = vec![install::prefix().join("lib/kernmux"), second_backend()];
+        let folders = vec![install::plugins(), second_backend()];
         let codegen = install::prefix().join("bin/kernmux-codegen");
         // SAFETY: these are the project's own plugins.
         unsafe { Registry::new(Config { folders, codegen, ..Config::default() }) }.install().unwrap();

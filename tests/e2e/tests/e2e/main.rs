@@ -1,6 +1,9 @@
 //! End-to-end tests: one module for each area, in one program so that they link once.
 
+mod arguments;
 mod builds;
+mod c_plugin;
+mod clockwork;
 mod commands;
 mod comparing;
 mod compatibility;
@@ -9,8 +12,10 @@ mod conformance;
 mod cuda;
 mod differential;
 mod documents;
+mod examples;
 mod graphs;
 mod install;
+mod kernel_files;
 mod language;
 mod level_zero;
 mod library;
@@ -19,6 +24,7 @@ mod markers;
 mod mishaps;
 mod mli_prof;
 mod opencl;
+mod outputs;
 mod plugins;
 mod portable;
 mod profiles;
@@ -29,10 +35,12 @@ mod sdk_examples;
 mod spirv;
 mod supervision;
 mod xrt;
+mod xrt_runner;
 
 fn main() -> std::process::ExitCode {
     #[rustfmt::skip]
     let areas = [
+        arguments::trials(),
         builds::trials(),
         commands::trials(),
         comparing::trials(),
@@ -44,6 +52,7 @@ fn main() -> std::process::ExitCode {
         documents::trials(),
         graphs::trials(),
         install::trials(),
+        kernel_files::trials(),
         language::trials(),
         level_zero::trials(),
         library::trials(),
@@ -52,6 +61,7 @@ fn main() -> std::process::ExitCode {
         mishaps::trials(),
         mli_prof::trials(),
         opencl::trials(),
+        outputs::trials(),
         plugins::trials(),
         profiles::trials(),
         profiling::trials(),
@@ -60,6 +70,7 @@ fn main() -> std::process::ExitCode {
         spirv::trials(),
         supervision::trials(),
         xrt::trials(),
+        xrt_runner::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), areas.into_iter().flatten().collect()).exit_code()
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, Value, install, json, needs, trial, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, Value, files, install, json, needs, trial, trials};
 use kernmux_runner::runtime::json as abi;
 
 /// A line of a code block that starts with one of these is run. `install` and `sdk_examples` run `make` and `cargo`.
@@ -43,9 +43,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let entries = |folder| fs::read_dir(install::checkout().join(folder)).unwrap().map(|entry| entry.unwrap().path());
-    let files = ["", "docs", "docs/backends"].into_iter().flat_map(entries);
-    files.filter(|file| file.extension().is_some_and(|extension| extension == "md")).collect()
+    ["", "docs", "docs/backends"].map(|folder| files::with_extension(install::checkout().join(folder), "md")).concat()
 }
 
 fn read(page: &Path) -> String {
@@ -95,7 +93,7 @@ fn run_commands(sandbox: &Sandbox, commands: &[String]) {
             false => format!("{{ {command}\n}} || exit\n"),
         };
     }
-    Outcome::of(sandbox.command("bash").args(["-c", &script])).succeeds();
+    sandbox.tool("bash", ["-c", &script]);
 }
 
 fn documents_in_the_text_are_valid(sandbox: &Sandbox) {
@@ -173,7 +171,8 @@ fn anchors(page: &str) -> Vec<String> {
 }
 
 fn links_lead_to_files_and_headings(_: &Sandbox) {
-    for page in pages() {
+    let beside_the_code = ["backends", "tests"].map(|folder| files::under(install::checkout().join(folder))).concat();
+    for page in pages().into_iter().chain(beside_the_code.into_iter().filter(|file| file.ends_with("README.md"))) {
         let prose: String = read(&page).split('`').step_by(2).collect();
         let links = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for link in links.filter(|link| !link.contains("://")) {

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use kernmux_e2e::job::{RAMP, launch, with, zeros};
 use kernmux_e2e::{Sandbox, Trial, json, needs, trials};
 
-use crate::portable::{self, edit_recipe, passes};
+use crate::samples::{edit, use_program};
+use crate::{conformance, examples, portable};
 
 const POCL: &str = "libpocl.so.2";
-const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
+pub const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 const DEVICE: &[&str] = &["--device", "opencl"];
 
 pub fn trials() -> Vec<Trial> {
@@ -40,8 +41,7 @@ pub fn trials() -> Vec<Trial> {
 
 fn pocl_conforms(sandbox: &Sandbox) {
     use_pocl(sandbox);
-    let outcome = sandbox.line("conform --device opencl").succeeds();
-    assert!(crate::conformance::totals(&outcome)[0] >= 200, "{}", outcome.stdout);
+    conformance::passes_at_least(200, sandbox.line("conform --device opencl"));
 }
 
 /// Makes these the only drivers, in this order.
@@ -83,18 +83,14 @@ fn ramp_is_computed_from(sandbox: &Sandbox, target: &str, program: &str) {
     ramp_job(sandbox, RAMP, 4);
     sandbox.kernmux(&["compile", "k.cl", "--target", target, "-o", program]).succeeds();
     sandbox.take("k.cl");
-    edit_recipe(sandbox, |recipe| recipe["header"]["programs"] = json!([program]));
+    use_program(sandbox, program);
     assert_eq!(sandbox.saved::<i32>("out", DEVICE), [1, 4, 7, 10]);
 }
 
 fn examples_pass(sandbox: &Sandbox) {
     use_pocl(sandbox);
     for example in ["vadd", "linked-list"] {
-        passes(sandbox, example, DEVICE);
-        passes(sandbox, example, &["--device", "cpu"]);
-    }
-    for example in ["image", "edges"] {
-        passes(sandbox, example, &["--device", "cpu"]);
+        examples::passes(sandbox, example, DEVICE);
     }
 }
 
@@ -126,7 +122,7 @@ fn a_program_without_kernels_is_refused(sandbox: &Sandbox) {
 /// A job whose kernel calls `stride`, with a second source that may define it.
 fn linking_job(sandbox: &Sandbox, second_source: &str) {
     ramp_job(sandbox, "int stride(void); kernel void ramp(global int *out) { out[get_global_id(0)] = stride(); }", 4);
-    edit_recipe(sandbox, |recipe| recipe["header"]["programs"] = json!(["k.cl", "more.cl"]));
+    edit(sandbox, "recipe.json", |recipe| recipe["header"]["programs"] = json!(["k.cl", "more.cl"]));
     sandbox.write("more.cl", second_source);
 }
 
@@ -153,12 +149,12 @@ fn spirv_and_svm_run_on_intels_cpu_runtime(sandbox: &Sandbox) {
     use_intel_cpu(sandbox);
     ramp_is_computed_from(sandbox, "spirv", "k.spv");
     ramp_is_computed_from(sandbox, "spirv", "k.kmx");
-    passes(sandbox, "linked-list", DEVICE);
+    examples::passes(sandbox, "linked-list", DEVICE);
 }
 
 fn oclgrind_passes_a_sound_kernel(sandbox: &Sandbox) {
     use_drivers(sandbox, &[OCLGRIND]);
-    passes(sandbox, "vadd", DEVICE);
+    examples::passes(sandbox, "vadd", DEVICE);
 }
 
 fn oclgrind_fails_an_overrun(sandbox: &Sandbox) {

@@ -1,7 +1,10 @@
 //! Jobs that give the same result on every device. The `opencl` and `level_zero` tests run them.
 
 use kernmux_e2e::job::{RAMP, filled, launch, with, zeros};
-use kernmux_e2e::{Sandbox, Trial, Value, install, json, suite, trial};
+use kernmux_e2e::{Sandbox, Trial, Value, json, suite, trial};
+
+use crate::examples;
+use crate::samples::{declare, image, use_program};
 
 /// Prepares a sandbox for a device, and returns the device's name.
 pub type Setup = fn(&Sandbox) -> &'static str;
@@ -31,8 +34,8 @@ pub fn trials(prefix: &str, setup: Setup) -> Vec<Trial> {
         ("every_kind_of_image_is_read_and_written", every_kind_of_image_is_read_and_written),
         ("samplers_address_the_outside", samplers_address_the_outside),
         ("layers_are_timed_on_every_replay", layers_are_timed_on_every_replay),
-        ("the_image_example_passes", |sandbox, device| passes(sandbox, "image", device)),
-        ("the_edges_example_passes", |sandbox, device| passes(sandbox, "edges", device)),
+        ("the_image_example_passes", |sandbox, device| examples::passes(sandbox, "image", device)),
+        ("the_edges_example_passes", |sandbox, device| examples::passes(sandbox, "edges", device)),
     ];
     let make = |(name, body): (&str, Body)| {
         trial(format!("{prefix}::{name}"), move |sandbox| body(sandbox, &["--device", setup(sandbox)]))
@@ -49,40 +52,6 @@ pub fn benchmark_trials(prefix: &str, setup: Setup) -> Vec<Trial> {
         })
     };
     suite::cases("classic").into_iter().map(make).collect()
-}
-
-/// Copies one of `docs/examples` into the sandbox. `cm` renames its CM program in the recipe.
-pub fn copy_example(sandbox: &Sandbox, name: &str, cm: &str) {
-    for file in std::fs::read_dir(install::checkout().join("docs/examples").join(name)).unwrap().flatten() {
-        let text = std::fs::read_to_string(file.path()).unwrap();
-        sandbox.write(file.file_name().to_str().unwrap(), text.replace(".cpp\"", &format!("{cm}\"")));
-    }
-}
-
-/// Runs an example on its OpenCL C program.
-pub fn passes(sandbox: &Sandbox, example: &str, device: &[&str]) {
-    copy_example(sandbox, example, ".cl");
-    assert_eq!(sandbox.report(device)["validation"]["status"], "passed");
-}
-
-/// Changes the recipe that `Sandbox::job` wrote.
-pub fn edit_recipe(sandbox: &Sandbox, edit: impl FnOnce(&mut Value)) {
-    let mut recipe = sandbox.take_json("recipe.json");
-    edit(&mut recipe);
-    sandbox.write_json("recipe.json", &recipe);
-}
-
-/// Adds `keys` to the recipe's buffer `name`.
-pub fn declare(sandbox: &Sandbox, name: &str, keys: Value) {
-    edit_recipe(sandbox, |recipe| {
-        let buffers = recipe["resources"]["buffers"].as_array_mut().unwrap();
-        let buffer = buffers.iter_mut().find(|buffer| buffer["name"] == name).unwrap();
-        *buffer = with(buffer.take(), keys);
-    });
-}
-
-pub fn image(kind: &str, format: &str, size: &[u64]) -> Value {
-    json!({"image": {"kind": kind, "format": format, "size": size}})
 }
 
 fn a_wrong_result_fails(sandbox: &Sandbox, device: &[&str]) {
@@ -147,7 +116,7 @@ fn sources_are_taken_as_people_save_them(sandbox: &Sandbox, device: &[&str]) {
     sandbox.job("", &[launch("put", &[1], &["out".into()])], &[zeros("out", "i32", 1)], &[]);
     sandbox.write("my kernels/k.cl", Vec::from_iter(source.encode_utf16().flat_map(u16::to_le_bytes)));
     sandbox.write("my kernels/base.h", "#define BASE 7\n");
-    edit_recipe(sandbox, |recipe| recipe["header"]["programs"] = json!(["my kernels/k.cl"]));
+    use_program(sandbox, "my kernels/k.cl");
     assert_eq!(sandbox.saved::<i32>("out", device), [7]);
 }
 

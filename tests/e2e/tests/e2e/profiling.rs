@@ -1,20 +1,21 @@
-//! Layers, traces, baselines and pages. No test depends on a difference in time under a factor of ten.
+//! Layers, traces, baselines and pages. Where times matter, they are those of the device `clockwork`.
 
 use std::collections::HashMap;
 
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, json, needs, trials};
 
+use crate::clockwork::{self, MINUTE_NS};
 use crate::samples::{churn, column, tick};
 
 const LAYERS: [(&str, u32); 2] = [("light", 1), ("heavy", 20)];
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![
-        the_layer_level_times_each_run,
+        the_layer_level_measures_each_run,
+        each_layer_has_the_time_of_its_own_run,
         a_trace_follows_the_formats_rules,
         a_marker_span_narrows_the_trace,
         refills_and_checks_are_transfers,
-        no_output_replaces_a_document_or_another_output,
         a_baseline_names_the_layer_that_regressed,
         a_file_that_is_no_baseline_is_refused,
     ];
@@ -22,13 +23,21 @@ pub fn trials() -> Vec<Trial> {
     all
 }
 
-fn the_layer_level_times_each_run(sandbox: &Sandbox) {
+fn the_layer_level_measures_each_run(sandbox: &Sandbox) {
     churn(sandbox, &LAYERS);
     assert!(sandbox.report(&[])["executions"][0].get("layers").is_none());
     let layers = &sandbox.report(&["--level", "layer"])["executions"][0]["layers"];
     assert_eq!(column(layers, "name"), json!(["light", "heavy"]));
-    assert!(layers[1]["median_ns"].as_u64() > layers[0]["median_ns"].as_u64());
-    assert!(["cycles", "data_inbound", "data_outbound"].iter().all(|key| layers[1].get(key).is_some_and(|n| n != 0)));
+    assert!(["median_ns", "cycles"].iter().all(|key| layers[1][key].as_u64() > Some(0)), "{layers}");
+    // Nothing counts what a kernel moves inside its device.
+    assert_eq!(["data_inbound", "data_outbound"].map(|key| layers[1].get(key)), [Some(&Value::Null); 2]);
+}
+
+fn each_layer_has_the_time_of_its_own_run(sandbox: &Sandbox) {
+    clockwork::add(sandbox);
+    churn(sandbox, &LAYERS);
+    let layers = &sandbox.report(&["--device", "clockwork", "--level", "layer"])["executions"][0]["layers"];
+    assert_eq!(column(layers, "median_ns"), json!(LAYERS.map(|(_, weight)| 32 * u64::from(weight) * MINUTE_NS)));
 }
 
 fn slices(sandbox: &Sandbox, flags: &[&str]) -> Vec<Value> {
@@ -78,28 +87,18 @@ fn refills_and_checks_are_transfers(sandbox: &Sandbox) {
     assert_eq!(["fill ticks", "refill", "read and check"].map(count), [1, 2, 3]);
 }
 
-fn no_output_replaces_a_document_or_another_output(sandbox: &Sandbox) {
-    tick(sandbox, json!({}), &[]);
-    sandbox.run(&["--report", "./profile.json"]).exits(2).says("one of this command's inputs");
-    sandbox.line("--recipe recipe.json -p profile.json -r recipe.json").exits(1).says("one of this command's inputs");
-    for line in ["run recipe.json --report", "compare recipe.json --html", "compile recipe.json --target spirv -o"] {
-        sandbox.line(&format!("{line} k.cl")).exits(2).says("one of this command's inputs");
-    }
-    sandbox.write_json("script.json", &json!({"jobs": [{"id": "a", "recipe": "recipe.json"}]}));
-    sandbox.line("run --script script.json --report recipe.json").exits(2).says("one of this command's inputs");
-    sandbox.run(&["--report", "out.json", "--trace", "./out.json"]).exits(2).says("two outputs");
-    sandbox.run(&["--report", "/dev/null", "--trace", "/dev/null"]).succeeds();
-}
-
 fn a_baseline_names_the_layer_that_regressed(sandbox: &Sandbox) {
-    churn(sandbox, &[("steady", 1), ("changed", 1)]);
+    clockwork::add(sandbox);
+    churn(sandbox, &[("steady", 10), ("changed", 10)]);
     // As PowerShell saves what a command prints.
-    let text = format!("\u{feff}{}", sandbox.report(&["--level", "layer"]));
+    let text = format!("\u{feff}{}", sandbox.report(&["--device", "clockwork", "--level", "layer"]));
     sandbox.write("old.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    sandbox.run(&["--baseline", "old.json", "--max-regression", "900"]).succeeds().prints("changed");
-    churn(sandbox, &[("steady", 1), ("changed", 200)]);
-    let outcome = sandbox.run(&["--baseline", "old.json", "--max-regression", "900", "--iterations", "5"]).exits(1);
-    assert!(!outcome.says("layer `changed` of execution `latency` regressed").stderr.contains("steady"));
+    let check = |flags: &[&str]| sandbox.run(&[&["--device", "clockwork", "--baseline", "old.json"], flags].concat());
+    check(&[]).succeeds().prints("changed");
+    churn(sandbox, &[("steady", 10), ("changed", 11)]);
+    let outcome = check(&[]).exits(1).says("layer `changed` of execution `latency` regressed by 10.0%");
+    assert!(!outcome.stderr.contains("steady"), "{}", outcome.stderr);
+    check(&["--max-regression", "15"]).succeeds();
 }
 
 fn a_file_that_is_no_baseline_is_refused(sandbox: &Sandbox) {

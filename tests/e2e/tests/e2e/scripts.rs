@@ -1,18 +1,12 @@
-//! xrt-runner's command line, scripts, shards and merged reports.
+//! Scripts, shards and merged reports.
 
 use kernmux_e2e::job::{TICK, launch, profile, recipe, with, zeros};
 use kernmux_e2e::{Sandbox, Trial, Value, json, trials};
 
-use crate::samples::{column, edit, tick};
-
-const DOCUMENTS: &str = "--recipe recipe.json --profile profile.json";
+use crate::samples::edit;
 
 pub fn trials() -> Vec<Trial> {
     trials![
-        xrt_runners_flags_select_and_override,
-        xrt_runners_lines_are_printed_to_the_letter,
-        xrt_runners_failures_all_exit_1,
-        the_artifact_folder_depends_on_the_form,
         a_script_runs_every_job,
         a_bad_job_costs_no_other_and_sets_the_exit_code,
         waiting_for_a_turn_is_no_timeout,
@@ -24,7 +18,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 /// A job in its own folder, which passes if its recipe runs `want` times.
-fn job(sandbox: &Sandbox, id: &str, want: u32) -> Value {
+pub fn job(sandbox: &Sandbox, id: &str, want: u32) -> Value {
     let ticks = with(zeros("ticks", "i32", 1), json!({"validate": {"values": [want]}}));
     let (recipe_file, profile_file) = (format!("{id}/recipe.json"), format!("{id}/profile.json"));
     sandbox.write(&format!("{id}/k.cl"), TICK);
@@ -35,40 +29,6 @@ fn job(sandbox: &Sandbox, id: &str, want: u32) -> Value {
 
 fn keys(object: &Value) -> Vec<&str> {
     object.as_object().unwrap().keys().map(String::as_str).collect()
-}
-
-fn xrt_runners_flags_select_and_override(sandbox: &Sandbox) {
-    tick(sandbox, json!({"validate": {"values": [7]}}), &[json!({"mode": "latency"}), json!({"mode": "validate"})]);
-    let report =
-        sandbox.line("--recipe recipe.json -p profile.json -r -i 7 -m validate --nopoll --nommap").succeeds().json();
-    assert_eq!(column(&report["executions"], "iterations"), json!([7]));
-    sandbox.line(&format!("{DOCUMENTS} --colour red -i 0 -m latency")).succeeds().says("--colour red");
-    sandbox.line("-help").succeeds().prints("--queue-limit");
-}
-
-fn xrt_runners_lines_are_printed_to_the_letter(sandbox: &Sandbox) {
-    tick(sandbox, json!({}), &[json!({"name": "timed", "mode": "latency"}), json!({"verbose": false})]);
-    let stdout = sandbox.line(&format!("{DOCUMENTS} --report report.json")).succeeds().stdout;
-    let elapsed = &sandbox.take_json("report.json")["executions"][0]["cpu"]["elapsed"];
-    assert_eq!(
-        stdout,
-        format!("Execution profile: timed\nElapsed time (us): {elapsed}\nAverage Latency (us): {elapsed}\n")
-    );
-}
-
-fn xrt_runners_failures_all_exit_1(sandbox: &Sandbox) {
-    tick(sandbox, json!({"validate": {"values": [2]}}), &[json!({"mode": "validate"})]);
-    sandbox.line(DOCUMENTS).exits(1).says("ticks");
-    sandbox.line("--recipe absent.json --profile profile.json").exits(1).says("absent.json");
-    sandbox.line("--recipe recipe.json").exits(1).says("--profile");
-    sandbox.line("--replay capture.bin").exits(1).says("not supported");
-}
-
-fn the_artifact_folder_depends_on_the_form(sandbox: &Sandbox) {
-    job(sandbox, "sub", 1);
-    sandbox.line("run sub/recipe.json sub/profile.json").succeeds();
-    sandbox.line("--recipe sub/recipe.json --profile sub/profile.json").exits(1).says("k.cl");
-    sandbox.line("--recipe sub/recipe.json --profile sub/profile.json --dir sub").succeeds();
 }
 
 fn a_script_runs_every_job(sandbox: &Sandbox) {

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, install, job, json, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, install, json, trials};
 
-use crate::conformance::{add_c_plugin, totals};
+use crate::samples::{ramp, use_program};
+use crate::{c_plugin, conformance};
 
 pub fn trials() -> Vec<Trial> {
     trials![the_c_backend_runs_a_profile, the_rust_backend_runs_a_profile, the_cross_compiler_gets_opencl_c]
@@ -55,15 +56,14 @@ fn runs_and_conforms(sandbox: &Sandbox, folder: &str, backend: &str, binary: &st
     }
     let report = sandbox.report(&[]);
     assert_eq!([&report["device"]["backend"], &report["validation"]["status"]], [backend, "passed"]);
-    let outcome = sandbox.line(&format!("conform --device {backend}")).succeeds().prints("no compiler makes binaries");
-    assert!(totals(&outcome)[0] >= 70, "{}", outcome.stdout);
+    conformance::passes_at_least(70, sandbox.line(&format!("conform --device {backend}")))
+        .prints("no compiler makes binaries");
 }
 
 fn the_c_backend_runs_a_profile(sandbox: &Sandbox) {
     let source = read(example("c-backend/abacus.c"));
     assert!(source.lines().count() < 400);
-    let headers = format!("-I{}", install::prefix().join("include").display());
-    add_c_plugin(sandbox, "abacus", &source, &[&headers, "-std=c99", "-Wextra", "-pedantic"]);
+    c_plugin::add(sandbox, "abacus", &source, &["-std=c99", "-Wextra", "-pedantic"]);
     runs_and_conforms(sandbox, "c-backend", "abacus", "saxpy.abacus");
     for (program, code, cause) in [
         ("a b * c - =c", 1, "differ"),
@@ -90,13 +90,13 @@ fn the_cross_compiler_gets_opencl_c(sandbox: &Sandbox) {
     let dsp = listing["compilers"].as_array().unwrap().iter().find(|compiler| compiler["target"] == "dsp:v2");
     assert_eq!(dsp.map(|compiler| &compiler["cross"]), Some(&json!(true)));
 
-    sandbox.job(job::RAMP, &[job::launch("ramp", &[4], &["out".into()])], &[job::zeros("out", "i32", 4)], &[]);
+    ramp(sandbox);
     sandbox
         .line("compile k.cl --target dsp:v2 --options -fdsp-bank=3 -o k.kmx")
         .succeeds()
         .prints("ramp: placed in bank 3");
     sandbox.line("compile k.cl --target dsp:v1 --snapshot table").succeeds().prints("dsp:v1 bank 0\nramp\n");
     sandbox.line("compile k.cl --target dsp:v1 --options -fdsp-bank=x -o bad.kmx").exits(2).says("not a bank");
-    sandbox.write_json("recipe.json", &job::recipe("k.kmx", &[job::launch("ramp", &[4], &["out".into()])]));
+    use_program(sandbox, "k.kmx");
     sandbox.run(&[]).exits(2).says("dsp:v2 (needs dsp)");
 }

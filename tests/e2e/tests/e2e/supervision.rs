@@ -1,4 +1,4 @@
-//! Kernels and plugins that fault or hang, and commands that are interrupted.
+//! Kernels that fault or hang, and commands that are interrupted.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
@@ -6,9 +6,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 
 use kernmux_e2e::job::{TICK, filled, launch, with, zeros};
-use kernmux_e2e::{Outcome, Sandbox, Trial, install, json, needs, trials};
+use kernmux_e2e::{Sandbox, Trial, install, json, needs, trials};
 
-use crate::samples::{column, tick};
+use crate::samples::tick;
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![
@@ -17,7 +17,6 @@ pub fn trials() -> Vec<Trial> {
         a_timeout_names_the_kernel,
         an_interruption_names_the_kernel_and_keeps_the_old_report,
         a_kill_takes_the_compiler_with_it,
-        a_plugin_that_crashes_or_hangs_on_load_is_one_row,
     ];
     all.extend(needs::program("script").gate(trials![a_terminal_gets_a_progress_bar]));
     all
@@ -47,6 +46,7 @@ fn an_overrun_or_an_underrun_names_the_buffer(sandbox: &Sandbox) {
 
 fn a_timeout_names_the_kernel(sandbox: &Sandbox) {
     job_around(sandbox, "while (*data == 0) {}", 1);
+    // This also fills the cache, so that the short limit need not cover a compilation.
     sandbox.run(&["--timeout", "500"]).succeeds();
     job_around(sandbox, "while (*data == 0) {}", 0);
     sandbox.run(&["--timeout", "2"]).exits(3).says("`second` (kernel `wild`): timed out after 2 s");
@@ -82,13 +82,10 @@ fn an_interruption_names_the_kernel_and_keeps_the_old_report(sandbox: &Sandbox) 
 }
 
 fn a_kill_takes_the_compiler_with_it(sandbox: &Sandbox) {
-    use std::os::unix::fs::PermissionsExt;
-
     tick(sandbox, json!({}), &[]);
     // A compiler that records its process id, writes a line to the worker's stdout, and then takes minutes.
     let record = format!("echo $$ > '{}'", sandbox.path("pid").display());
-    let slow = sandbox.write("slow", format!("#!/bin/sh\n{record}\necho begun > /proc/$PPID/fd/1\nexec sleep 300\n"));
-    fs::set_permissions(&slow, fs::Permissions::from_mode(0o755)).unwrap();
+    let slow = sandbox.write_script("slow", &format!("{record}\necho begun > /proc/$PPID/fd/1\nexec sleep 300"));
     sandbox.set_env("KERNMUX_CODEGEN", &slow);
     signal(start(sandbox, &[]), libc::SIGKILL);
     let stat = format!("/proc/{}/stat", String::from_utf8(sandbox.take("pid")).unwrap().trim());
@@ -99,29 +96,10 @@ fn a_kill_takes_the_compiler_with_it(sandbox: &Sandbox) {
     }));
 }
 
-fn a_plugin_that_crashes_or_hangs_on_load_is_one_row(sandbox: &Sandbox) {
-    for (name, body) in [("crash", "*(volatile int *)8 = 1;"), ("hang", "for (;;) pause();")] {
-        let source = format!("#include <unistd.h>\n__attribute__((constructor)) static void load(void) {{ {body} }}");
-        sandbox.write("plugins/plugin.c", source);
-        let library = format!("plugins/lib{name}.so");
-        Outcome::of(sandbox.command("cc").args(["-shared", "-fPIC", "plugins/plugin.c", "-o", &library])).succeeds();
-    }
-    sandbox.set_env("KERNMUX_PLUGIN_PATH", sandbox.path("plugins"));
-    let listing = sandbox.line("devices --json").succeeds().json();
-    let errors = column(&listing["plugins"], "error");
-    assert!(
-        errors[0].as_str().unwrap().contains("SIGSEGV") && errors[1].as_str().unwrap().contains("timed out"),
-        "{errors}"
-    );
-    assert!(column(&listing["devices"], "backend").as_array().unwrap().contains(&json!("cpu")));
-    tick(sandbox, json!({}), &[]);
-    sandbox.run(&[]).succeeds();
-}
-
 fn a_terminal_gets_a_progress_bar(sandbox: &Sandbox) {
     tick(sandbox, json!({}), &[json!({"name": "slow", "iterations": 10, "iteration": {"sleep": 60}})]);
     assert_eq!(sandbox.run(&[]).succeeds().stderr, "");
     let line = format!("'{}' run recipe.json profile.json", install::kernmux().display());
     sandbox.set_env("TERM", "xterm");
-    Outcome::of(sandbox.command("script").args(["-qec", &line, "/dev/null"])).succeeds().prints("slow [").prints("/10");
+    sandbox.tool("script", ["-qec", &line, "/dev/null"]).prints("slow [").prints("/10");
 }

@@ -2,6 +2,8 @@
 
 use kernmux_e2e::{Outcome, Sandbox, Trial, install, trials};
 
+use crate::c_plugin;
+
 /// A quirk of `wrapper.c`, and a case that it must fail.
 const FAULTS: &[(&str, &str)] = &[
     ("greedy_claims", "device::claims_nothing_foreign"),
@@ -34,16 +36,6 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
-/// Builds a plugin from C, into the sandbox's plugin path.
-pub fn add_c_plugin(sandbox: &Sandbox, name: &str, source: &str, flags: &[&str]) {
-    sandbox.write("plugins/plugin.c", source);
-    let library = format!("plugins/libkernmux_{name}.so");
-    let mut build = sandbox.command("cc");
-    build.args(["-shared", "-fPIC", "-Wall", "-Werror", "plugins/plugin.c", "-o", &library]).args(flags);
-    Outcome::of(&mut build).succeeds();
-    sandbox.set_env("KERNMUX_PLUGIN_PATH", sandbox.path("plugins"));
-}
-
 /// The passed, failed and skipped cases, from the last line.
 pub fn totals(outcome: &Outcome) -> [usize; 3] {
     match outcome.stdout.lines().last().unwrap_or_default().split(' ').collect::<Vec<_>>()[..] {
@@ -54,6 +46,14 @@ pub fn totals(outcome: &Outcome) -> [usize; 3] {
     }
 }
 
+/// Requires that no case failed, and that `count` passed: a device that skips them all fails none either.
+#[track_caller]
+pub fn passes_at_least(count: usize, outcome: Outcome) -> Outcome {
+    let outcome = outcome.succeeds();
+    assert!(totals(&outcome)[0] >= count, "fewer than {count} cases passed:\n{}", outcome.stdout);
+    outcome
+}
+
 fn add_wrapper(sandbox: &Sandbox) {
     add_wrapper_built_on(sandbox, &install::prefix().join("include"));
 }
@@ -61,8 +61,8 @@ fn add_wrapper(sandbox: &Sandbox) {
 /// Adds `wrapper.c` around the CPU plugin, with the `kernmux.h` of this folder.
 pub fn add_wrapper_built_on(sandbox: &Sandbox, headers: &std::path::Path) {
     let headers = format!("-I{}", headers.display());
-    add_c_plugin(sandbox, "wrapper", include_str!("wrapper.c"), &[&headers, "-ldl"]);
-    sandbox.set_env("WRAPPED_PLUGIN", install::prefix().join("lib/kernmux/libkernmux_cpu.so"));
+    c_plugin::add(sandbox, "wrapper", include_str!("wrapper.c"), &[&headers, "-ldl"]);
+    sandbox.set_env("WRAPPED_PLUGIN", install::plugin("cpu"));
 }
 
 fn conform_with(sandbox: &Sandbox, quirk: &str, flags: &str) -> Outcome {
@@ -102,7 +102,7 @@ fn each_planted_fault_fails_its_case(sandbox: &Sandbox) {
 fn a_crash_a_hang_or_a_loss_fails_one_case(sandbox: &Sandbox) {
     add_wrapper(sandbox);
     let cases = "--only buffers::new_buffer --only buffers::odd_sizes --only buffers::overrun";
-    for (quirk, limit, cause) in [("crash", 120, "SIGSEGV"), ("hang", 5, "time"), ("lost", 120, "DeviceLost")] {
+    for (quirk, limit, cause) in [("crash", 120, "SIGSEGV"), ("hang", 5, "timed out"), ("lost", 120, "DeviceLost")] {
         let outcome = conform_with(sandbox, quirk, &format!("{cases} --timeout {limit}")).exits(1);
         assert_eq!(totals(&outcome.prints("FAILED   buffers::odd_sizes").prints(cause)), [2, 1, 0]);
     }
@@ -112,9 +112,9 @@ fn the_host_makes_up_for_optional_entries(sandbox: &Sandbox) {
     add_wrapper(sandbox);
     let groups = ["transfers", "ordering", "life_cycle", "updates", "submission", "queues", "queries", "profiler"];
     let flags = groups.map(|group| format!("--only {group}::")).join(" ");
-    let minimal =
-        conform_with(sandbox, "minimal", &flags).succeeds().prints("it has no profiler").prints("it names no clock");
-    assert!(totals(&minimal)[0] >= 80, "{}", minimal.stdout);
+    passes_at_least(80, conform_with(sandbox, "minimal", &flags))
+        .prints("it has no profiler")
+        .prints("it names no clock");
     assert_eq!(totals(&conform_with(sandbox, "no_run", "--only ordering::").succeeds()), [10, 0, 0]);
 }
 

@@ -3,7 +3,10 @@
 use kernmux_e2e::job::{self, launch, with, zeros};
 use kernmux_e2e::{Outcome, Sandbox, Trial, json, needs, trials};
 
-use super::{ON_GPU, ramp_job};
+use super::ON_GPU;
+use crate::opencl::use_drivers;
+use crate::samples::{ramp, use_program};
+use crate::{conformance, examples};
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![
@@ -33,13 +36,12 @@ const WILD_STORE: &str = "
     kernel void wild_store(global const int *ticks, int fatal) { if (*ticks >= fatal) *(volatile global int *)64 = 1; }";
 
 fn conforms(sandbox: &Sandbox) {
-    print!("{}", sandbox.line("conform --device cuda").succeeds().prints(" 0 failed").stdout);
+    print!("{}", conformance::passes_at_least(200, sandbox.line("conform --device cuda")).stdout);
 }
 
 /// Containers often have the driver and no file that names it.
 fn use_nvidias_opencl(sandbox: &Sandbox) {
-    sandbox.write("drivers/nvidia.icd", "libnvidia-opencl.so.1\n");
-    sandbox.set_env("OCL_ICD_VENDORS", sandbox.path("drivers"));
+    use_drivers(sandbox, &["libnvidia-opencl.so.1"]);
 }
 
 fn nvidias_opencl_takes_a_kernel_without_parameters(sandbox: &Sandbox) {
@@ -51,17 +53,17 @@ fn nvidias_opencl_takes_a_kernel_without_parameters(sandbox: &Sandbox) {
 
 fn nvidias_opencl_conforms(sandbox: &Sandbox) {
     use_nvidias_opencl(sandbox);
-    print!("{}", sandbox.line("conform --device opencl:NVIDIA").succeeds().prints(" 0 failed").stdout);
+    print!("{}", conformance::passes_at_least(200, sandbox.line("conform --device opencl:NVIDIA")).stdout);
 }
 
 fn the_edges_example_passes(sandbox: &Sandbox) {
-    crate::portable::passes(sandbox, "edges", &ON_GPU);
+    examples::passes(sandbox, "edges", &ON_GPU);
     use_nvidias_opencl(sandbox);
-    crate::portable::passes(sandbox, "edges", &["--device", "opencl"]);
+    examples::passes(sandbox, "edges", &["--device", "opencl"]);
 }
 
 fn an_older_targets_binary_runs_with_no_compiler(sandbox: &Sandbox) {
-    ramp_job(sandbox);
+    ramp(sandbox);
     sandbox.line("compile recipe.json --target cuda:sm_70 -o ramp.kmx").succeeds();
     sandbox.set_env("KERNMUX_CODEGEN", "/nonexistent");
     // The first size has a variant of its own, and the second needs the general kernel.
@@ -204,9 +206,9 @@ fn running_out_of_memory_names_the_buffer(sandbox: &Sandbox) {
 }
 
 fn bad_ptx_shows_the_assemblers_log(sandbox: &Sandbox) {
-    ramp_job(sandbox);
+    ramp(sandbox);
     sandbox.write("k.ptx", ".version 7.0\n.target sm_70\n.address_size 64\n.entry ramp() { nonsense; }\n");
-    sandbox.write_json("recipe.json", &job::recipe("k.ptx", &[launch("ramp", &[4], &["out".into()])]));
+    use_program(sandbox, "k.ptx");
     sandbox.run(&ON_GPU).exits(2).says("k.ptx").says("line 4");
 }
 
@@ -222,7 +224,7 @@ fn cuda_cpp_runs_from_source_and_from_a_cubin(sandbox: &Sandbox) {
                out[threadIdx.x] = staged[blockDim.x - 1 - threadIdx.x];
            }"#,
     );
-    Outcome::of(sandbox.command("nvcc").args(["-cubin", "-arch=native", "k.cu", "-o", "k.cubin"])).succeeds();
+    sandbox.tool("nvcc", ["-cubin", "-arch=native", "k.cu", "-o", "k.cubin"]);
     sandbox.write_json("profile.json", &job::profile(&[zeros("out", "i32", 4)], &[]));
     let use_recipe = |program, parameters: &[_]| {
         let run = with(launch("reverse", &[4], parameters), json!({"local": [4]}));

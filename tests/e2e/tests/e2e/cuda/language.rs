@@ -4,6 +4,7 @@ use kernmux_e2e::job::{launch, with, zeros};
 use kernmux_e2e::{Sandbox, Trial, Value, json, trials};
 
 use super::ON_GPU;
+use crate::samples::{declare, image};
 
 pub const SOURCE: &str = include_str!("language.cl");
 
@@ -78,9 +79,7 @@ fn images_are_sampled(sandbox: &Sandbox) {
     let out = with(zeros("out", "u64", 144), json!({"validate": {"device": "cpu"}}));
     let picture = with(zeros("picture", "u8", 256), json!({"init": {"random": true}}));
     sandbox.job(SOURCE, &runs, &[out, picture], &[json!({"mode": "validate"})]);
-    let mut recipe = sandbox.take_json("recipe.json");
-    recipe["resources"]["buffers"][1]["image"] = json!({"kind": "image2d_t", "format": "rgba_u8", "size": [8, 8]});
-    sandbox.write_json("recipe.json", &recipe);
+    declare(sandbox, "picture", image("image2d_t", "rgba_u8", &[8, 8]));
     validates(sandbox);
 }
 

@@ -4,7 +4,9 @@ mod hardware;
 mod language;
 
 use kernmux_e2e::needs::{self, Need};
-use kernmux_e2e::{Outcome, Sandbox, Trial, install, job, trial, trials};
+use kernmux_e2e::{Sandbox, Trial, files, install, job, trial, trials};
+
+use crate::samples::{ramp, use_program};
 
 /// For results that must be the CPU's to the bit.
 pub const EXACT_ARITHMETIC: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
@@ -30,14 +32,11 @@ fn assemble(sandbox: &Sandbox, source: &str, architecture: &str) {
     let (start, end) = (file.find("\n.version").unwrap(), file.rfind("\n}").unwrap() + 2);
     assert!(file[start..end].contains(".entry"), "{source} has no kernel");
     sandbox.write("k.ptx", &file[start..end]);
-    Outcome::of(sandbox.command("ptxas").args(["-O1", "--warning-as-error", "-arch", architecture, "k.ptx"]))
-        .succeeds();
+    sandbox.tool("ptxas", ["-O1", "--warning-as-error", "-arch", architecture, "k.ptx"]);
 }
 
 fn assemble_suite(sandbox: &Sandbox, suite: &str) {
-    let files = install::checkout().join("tests/bench/suites").join(suite).read_dir().unwrap();
-    let sources: Vec<_> =
-        files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "cl")).collect();
+    let sources = files::with_extension(install::checkout().join("tests/bench/suites").join(suite), "cl");
     assert!(sources.len() >= 12);
     sources.iter().for_each(|source| assemble(sandbox, source.to_str().unwrap(), "sm_90"));
 }
@@ -66,9 +65,9 @@ fn nvidia_gpus_are_cross_targets(sandbox: &Sandbox) {
 }
 
 fn a_gpu_binary_is_refused_on_the_cpu(sandbox: &Sandbox) {
-    ramp_job(sandbox);
+    ramp(sandbox);
     sandbox.line("compile recipe.json --target cuda:sm_90 -o ramp.kmx").succeeds();
-    sandbox.write_json("recipe.json", &job::recipe("ramp.kmx", &[job::launch("ramp", &[4], &["out".into()])]));
+    use_program(sandbox, "ramp.kmx");
     sandbox.run(&[]).exits(2).says("ramp.kmx").says("cuda:sm_90");
 }
 
@@ -79,10 +78,6 @@ fn missing_nvrtc_is_named(sandbox: &Sandbox) {
 }
 
 fn a_missing_driver_is_named(sandbox: &Sandbox) {
-    ramp_job(sandbox);
+    ramp(sandbox);
     sandbox.run(&ON_GPU).exits(2).says("NVIDIA's driver");
-}
-
-fn ramp_job(sandbox: &Sandbox) {
-    sandbox.job(job::RAMP, &[job::launch("ramp", &[4], &["out".into()])], &[job::zeros("out", "i32", 4)], &[]);
 }

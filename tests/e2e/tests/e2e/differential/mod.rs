@@ -21,7 +21,7 @@ const BATCH: usize = 20;
 const MOST_REDUCTIONS: usize = 4;
 
 pub fn trials() -> Vec<Trial> {
-    let oclgrind = needs::Need::new(variant::oclgrind_driver().is_some(), "Oclgrind is not installed");
+    let oclgrind = needs::path(crate::opencl::OCLGRIND);
     let mut all = trials![
         every_width_agrees_with_the_scalar_path,
         spirv_agrees_with_source,

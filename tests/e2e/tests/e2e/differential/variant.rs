@@ -1,7 +1,6 @@
 //! The ways to build and run a batch of kernels.
 
 use std::fmt::{self, Display};
-use std::path::PathBuf;
 
 use kernmux_e2e::{Outcome, Sandbox, job};
 use serde_json::{Value, json};
@@ -47,11 +46,6 @@ impl Display for Variant {
         };
         write!(f, "{route} `{}`", self.options)
     }
-}
-
-/// Oclgrind's OpenCL driver, if it is installed.
-pub fn oclgrind_driver() -> Option<PathBuf> {
-    Some(PathBuf::from("/usr/lib/oclgrind/liboclgrind-rt-icd.so")).filter(|path| path.exists())
 }
 
 /// One program with all the kernels.
@@ -118,7 +112,7 @@ impl Variant {
             Route::Oclgrind => {
                 write_job(sandbox, kernels, "k.cl");
                 command.args(["--device", "opencl"]).env("OCLGRIND_DATA_RACES", "1").env("OCLGRIND_NUM_THREADS", "1");
-                command.env("OCL_ICD_VENDORS", oclgrind_driver().unwrap_or_default());
+                command.env("OCL_ICD_VENDORS", crate::opencl::OCLGRIND);
             }
         }
         for name in kernels.iter().flat_map(outputs) {

@@ -3,7 +3,8 @@
 use kernmux_e2e::job::{self, filled, launch, with, zeros};
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, install, json, needs, trials};
 
-const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
+use crate::opencl::use_pocl;
+use crate::samples::{AFFINE, affine, edit};
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![
@@ -11,29 +12,12 @@ pub fn trials() -> Vec<Trial> {
         stored_pointers_lead_into_shared_buffers,
         a_mapped_file_is_read_and_never_written,
         built_in_kernels_need_no_program,
-        many_runs_share_a_few_variants,
-        a_compiled_recipe_holds_the_variants_that_its_runs_use,
-        init_copes_with_every_kind_of_parameter,
     ];
     all.extend(
         needs::program("cc").gate(trials![cpu_functions_run_between_kernels, a_cpu_function_that_fails_is_named]),
     );
-    all.extend(needs::path(POCL).gate(trials![data_moves_between_devices]));
+    all.extend(needs::pocl().gate(trials![data_moves_between_devices]));
     all
-}
-
-const AFFINE: &str = "kernel void affine(global const int *in, global int *out, int scale, int shift) {
-    out[get_global_id(0)] = scale * in[get_global_id(0)] + shift;
-}";
-
-fn affine(from: &str, to: &str, scale: i32, shift: i32) -> Value {
-    launch("affine", &[4], &[from.into(), to.into(), scale.into(), shift.into()])
-}
-
-fn edit_recipe(sandbox: &Sandbox, edit: impl FnOnce(&mut Value)) {
-    let mut recipe = sandbox.take_json("recipe.json");
-    edit(&mut recipe);
-    sandbox.write_json("recipe.json", &recipe);
 }
 
 /// A job in which each run of a kernel other than `affine` calls that function of `steps.c`.
@@ -45,7 +29,7 @@ fn mixed_job(sandbox: &Sandbox, runs: &[Value], bindings: &[Value], executions: 
         .arg(install::prefix().join("include"));
     Outcome::of(&mut compile).succeeds();
     sandbox.job(AFFINE, runs, bindings, executions);
-    edit_recipe(sandbox, |recipe| {
+    edit(sandbox, "recipe.json", |recipe| {
         recipe["resources"]["cpus"] =
             ["add", "complain", "absent"].map(|name| json!({"name": name, "library_name": "lib/steps"})).into();
         for run in
@@ -75,14 +59,13 @@ fn a_cpu_function_that_fails_is_named(sandbox: &Sandbox) {
 }
 
 fn data_moves_between_devices(sandbox: &Sandbox) {
-    sandbox.set_env("OCL_ICD_VENDORS", POCL);
-    sandbox.set_env("POCL_CACHE_DIR", sandbox.path("pocl-cache"));
+    use_pocl(sandbox);
     let there = |run| with(run, json!({"kernel": "there"}));
     let runs =
         [affine("a", "b", 2, 0), there(affine("b", "c", 1, 1)), affine("c", "b", 1, 10), there(affine("b", "a", 1, 0))];
     let bindings = [filled("a", "i32", [0, 1, 2, 3]), zeros("b", "i32", 4), zeros("c", "i32", 4)];
     sandbox.job(AFFINE, &runs, &bindings, &[json!({"iterations": 2})]);
-    edit_recipe(sandbox, |recipe| {
+    edit(sandbox, "recipe.json", |recipe| {
         recipe["resources"]["hwctxs"] = json!([{"name": "far", "programs": ["k.cl"], "device": "opencl"}]);
         recipe["resources"]["kernels"] =
             json!([{"name": "affine", "hwctx": "header"}, {"name": "there", "instance": "affine", "hwctx": "far"}]);
@@ -113,7 +96,7 @@ fn stored_pointers_lead_into_shared_buffers(sandbox: &Sandbox) {
     let bindings = [links, filled("far", "i32", [5, 42]), zeros("out", "i32", 1)];
     sandbox.job(source, &[launch("follow", &[1], &["links".into(), "out".into()])], &bindings, &[]);
     sandbox.run(&[]).exits(2).says("only a shared buffer");
-    edit_recipe(sandbox, |recipe| {
+    edit(sandbox, "recipe.json", |recipe| {
         recipe["resources"]["buffers"][0]["memory"] = "shared".into();
         recipe["resources"]["buffers"]
             .as_array_mut()
@@ -138,65 +121,9 @@ fn a_mapped_file_is_read_and_never_written(sandbox: &Sandbox) {
 fn built_in_kernels_need_no_program(sandbox: &Sandbox) {
     let run = with(launch("copy", &[1], &["a".into(), "b".into()]), json!({"global": null}));
     sandbox.job("", &[run], &[filled("a", "u8", [1, 2, 3]), zeros("b", "u8", 3)], &[]);
-    edit_recipe(sandbox, |recipe| {
+    edit(sandbox, "recipe.json", |recipe| {
         recipe["header"] = Value::Null;
         recipe["resources"]["kernels"][0]["builtin"] = true.into();
     });
     assert_eq!(sandbox.saved::<u8>("b", &[]), [1, 2, 3]);
-}
-
-/// How many variants a run compiles or loads, told by the remark that each leaves in the log.
-fn remarks(sandbox: &Sandbox, flags: &[&str]) -> usize {
-    sandbox.set_env("KERNMUX_LOG", "info");
-    sandbox.run(flags).succeeds().stderr.matches("kernel `affine`: ").count()
-}
-
-fn many_runs_share_a_few_variants(sandbox: &Sandbox) {
-    let runs: Vec<_> = (0..300).map(|shift| affine("a", "a", 1, shift)).collect();
-    sandbox.job(AFFINE, &runs, &[zeros("a", "i32", 4)], &[]);
-    for flags in [&[][..], &["--no-specialise"]] {
-        assert_eq!(sandbox.saved::<i32>("a", flags), [299 * 150; 4]);
-    }
-    assert!((1..=4).contains(&remarks(sandbox, &[])));
-}
-
-fn a_compiled_recipe_holds_the_variants_that_its_runs_use(sandbox: &Sandbox) {
-    let bindings = [filled("a", "i32", [1, 2, 3, 4]), zeros("b", "i32", 4)];
-    sandbox.job(AFFINE, &[affine("a", "b", 3, 1)], &bindings, &[]);
-    sandbox.line("compile recipe.json --target cpu:native -o k.kmx").succeeds();
-    let kmx = kernmux_runner::runtime::Kmx::from_bytes(&std::fs::read(sandbox.path("k.kmx")).unwrap()).unwrap();
-    let sizes: Vec<_> = kmx.binaries[0].variants.iter().map(|variant| variant.shape.global).collect();
-    assert_eq!(sizes, [None, Some([4, 1, 1])]);
-    // The second job breaks the variant's conditions.
-    for (run, buffer, want) in
-        [(affine("a", "b", 3, 1), "b", [4, 7, 10, 13]), (affine("a", "a", 2, 0), "a", [2, 4, 6, 8])]
-    {
-        sandbox.write_json("recipe.json", &job::recipe("k.kmx", &[run]));
-        assert_eq!(sandbox.saved::<i32>(buffer, &[]), want);
-    }
-}
-
-fn init_copes_with_every_kind_of_parameter(sandbox: &Sandbox) {
-    sandbox.write("src/pair.h", "typedef struct { int first; float second; } pair;");
-    sandbox.write(
-        "src/all.cl",
-        r#"#include "pair.h"
-        kernel void product(global const float *a, global const float *b, global float *c, int n) {
-            int x = get_global_id(0), y = get_global_id(1);
-            for (int k = 0; k < n; k++) c[y * n + x] += a[y * n + k] * b[k * n + x];
-        }
-        __attribute__((reqd_work_group_size(48, 1, 1)))
-        kernel void gather(global const int *at, global float4 *out, local float4 *row, float3 v, char c, pair p, global pair *ps) {
-            row[get_local_id(0)] = (float4)(v, c + p.second + ps[get_global_id(0)].first);
-            out[at[get_global_id(0)]] = row[get_local_id(0)];
-        }
-        kernel void blit(read_only image2d_t in, sampler_t how, write_only image2d_t out) {
-            int2 at = (int2)(get_global_id(0), get_global_id(1));
-            write_imagef(out, at, read_imagef(in, how, at));
-        }"#,
-    );
-    sandbox.line("init src/all.cl -o made").succeeds();
-    let outcome = sandbox.line("run made/recipe.json made/profile.json --report -").succeeds();
-    assert_eq!(outcome.json()["resources"]["runs"], 3);
-    assert!(!outcome.stderr.contains("warning"), "{}", outcome.stderr);
 }

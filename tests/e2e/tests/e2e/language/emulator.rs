@@ -8,7 +8,7 @@ use std::fs::File;
 use kernmux_codegen_client::cpu_binary::{
     KernelEntry, Launch, MANIFEST_SECTION, Manifest, SCRATCH_SLACK, choose_local_size,
 };
-use kernmux_e2e::{Outcome, Sandbox};
+use kernmux_e2e::Sandbox;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, RelocationTarget};
 
 use super::processor::Job;
@@ -120,7 +120,7 @@ impl Emulator {
             self.architecture,
             image.len()
         );
-        Outcome::of(sandbox.command("clang-22").args(flags.split_whitespace())).succeeds();
+        sandbox.tool("clang-22", flags.split_whitespace());
         let mut qemu = sandbox.command(self.program());
         qemu.args(["-cpu", self.model, "loader"]).stdin(File::open(sandbox.write("image.bin", image)).unwrap());
         let output = qemu.output().unwrap();

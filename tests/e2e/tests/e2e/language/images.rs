@@ -4,6 +4,7 @@ use kernmux_e2e::{Sandbox, Trial, Value, job, json, trials};
 
 use super::processor::binding;
 use super::random::Random;
+use crate::samples::declare;
 
 pub fn trials() -> Vec<Trial> {
     trials![every_sampler_reads_every_kind, every_format_is_written_and_read_back]
@@ -12,17 +13,7 @@ pub fn trials() -> Vec<Trial> {
 /// Writes a job in which the buffer `image` is one.
 fn image_job(sandbox: &Sandbox, source: &str, runs: &[Value], bindings: &[Value], image: Value) {
     sandbox.job(source, runs, bindings, &[]);
-    declare_images(sandbox, runs, &[("image".to_owned(), image)]);
-}
-
-/// Rewrites the recipe of `runs`, with the named buffers as images.
-pub fn declare_images(sandbox: &Sandbox, runs: &[Value], images: &[(String, Value)]) {
-    let mut recipe = job::recipe("k.cl", runs);
-    let buffers = recipe["resources"]["buffers"].as_array_mut().unwrap();
-    for (name, image) in images {
-        buffers.iter_mut().find(|buffer| buffer["name"] == *name).unwrap()["image"] = image.clone();
-    }
-    sandbox.write_json("recipe.json", &recipe);
+    declare(sandbox, "image", json!({"image": image}));
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -2,6 +2,8 @@
 
 use kernmux_e2e::{Outcome, Sandbox, Trial, job, json, needs, trials};
 
+use crate::samples::use_program;
+
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![
         printf_follows_the_specification,
@@ -15,7 +17,6 @@ pub fn trials() -> Vec<Trial> {
         subnormals_are_flushed_only_on_request,
         sources_may_have_a_byte_order_mark,
         a_header_that_shadows_another_is_noticed,
-        a_missing_clang_names_its_package,
     ];
     all.extend(needs::program("clang-22").gate(trials![bitcode_runs_unless_it_is_foreign_or_cut_short]));
     all
@@ -110,7 +111,7 @@ fn runs_of_every_shape_share_the_programs_variables(sandbox: &Sandbox) {
     sandbox.job(source, &runs, &[job::zeros("out", "i32", 1)], &[]);
     assert_eq!(sandbox.saved::<i32>("out", &[]), [210]);
     sandbox.line("compile recipe.json --target cpu:native -o k.kmx").succeeds();
-    sandbox.write_json("recipe.json", &job::recipe("k.kmx", &runs));
+    use_program(sandbox, "k.kmx");
     assert_eq!(sandbox.saved::<i32>("out", &[]), [210]);
 }
 
@@ -140,15 +141,9 @@ fn a_header_that_shadows_another_is_noticed(sandbox: &Sandbox) {
     assert_eq!(sandbox.saved::<i32>("out", &flags), [1, 3, 5]);
 }
 
-fn a_missing_clang_names_its_package(sandbox: &Sandbox) {
-    ramp_job(sandbox, job::RAMP);
-    sandbox.set_env("KERNMUX_CLANG", sandbox.path("no-clang"));
-    sandbox.run(&[]).exits(2).says("clang-22");
-}
-
 fn bitcode_runs_unless_it_is_foreign_or_cut_short(sandbox: &Sandbox) {
     ramp_job(sandbox, job::RAMP);
-    sandbox.write_json("recipe.json", &job::recipe("k.bc", &[job::launch("ramp", &[3], &["out".into()])]));
+    use_program(sandbox, "k.bc");
     let compile = |flags: [&str; 2]| {
         Outcome::of(sandbox.command("clang-22").args(flags).args(["-c", "-emit-llvm", "k.cl", "-o", "k.bc"]))
             .succeeds();

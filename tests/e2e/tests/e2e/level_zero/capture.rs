@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use kernmux_e2e::job::{RAMP, launch, with, zeros};
+use kernmux_e2e::job::{launch, with, zeros};
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, json, needs, trials};
 
-use super::{DEVICE, LIBRARY_VARIABLE, build_library, fixture, needs_intels_tools, tool, write_vector_spirv};
+use super::{DEVICE, LIBRARY_VARIABLE, build_library, fixture, needs_intels_tools, write_vector_spirv};
 use crate::opencl::use_drivers;
-use crate::portable::{self, copy_example, declare, edit_recipe, image};
+use crate::samples::{declare, image, ramp, use_program};
+use crate::{examples, portable};
 
 const OPENCL_DRIVER: &str = "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so";
 
@@ -46,10 +47,6 @@ fn is_clean(sandbox: &Sandbox, outcome: Outcome) {
     assert!(!outcome.stderr.contains("Level Zero: "), "{}", outcome.stderr);
     outcome.says("made, 0 leaked");
     assert!(sandbox.take("capture.aub").len() > 100_000);
-}
-
-fn use_program(sandbox: &Sandbox, program: &str) {
-    edit_recipe(sandbox, |recipe| recipe["header"]["programs"] = json!([program]));
 }
 
 fn twice_job(sandbox: &Sandbox, range: Value) {
@@ -90,7 +87,7 @@ fn kinds_job(sandbox: &Sandbox, change: Option<(usize, Value)>) {
 fn nothing_is_computed_and_validation_notices(sandbox: &Sandbox) {
     use_capture(sandbox);
     for example in ["vadd", "linked-list"] {
-        copy_example(sandbox, example, ".cl");
+        examples::copy(sandbox, example, ".cl");
         is_clean(sandbox, sandbox.run(DEVICE).exits(1));
     }
 }
@@ -150,8 +147,8 @@ fn the_driver_builds_spirv_when_ocloc_is_absent(sandbox: &Sandbox) {
 fn native_binaries_are_claimed_and_checked(sandbox: &Sandbox) {
     use_capture(sandbox);
     let run = |flags: &str, output: &str| {
-        sandbox.job(RAMP, &[launch("ramp", &[4], &["out".into()])], &[zeros("out", "i32", 4)], &[]);
-        tool(sandbox, "ocloc", format!("compile -file k.cl -output k -output_no_suffix {flags}").split(' '));
+        ramp(sandbox);
+        sandbox.tool("ocloc", format!("compile -file k.cl -output k -output_no_suffix {flags}").split(' '));
         use_program(sandbox, output);
         sandbox.run(&[])
     };

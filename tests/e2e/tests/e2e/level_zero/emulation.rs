@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use kernmux_e2e::{Sandbox, Trial, needs, trials};
 
-use super::{DEVICE, LIBRARY_VARIABLE, tool};
-use crate::portable::copy_example;
+use super::{DEVICE, LIBRARY_VARIABLE};
+use crate::examples;
 
 const CHECKOUT_VARIABLE: &str = "KERNMUX_TEST_CM_EMULATION";
 
@@ -16,7 +16,7 @@ pub fn trials() -> Vec<Trial> {
 fn passes(sandbox: &Sandbox, example: &str, program: &str) {
     let checkout = PathBuf::from(std::env::var_os(CHECKOUT_VARIABLE).unwrap());
     let inside = |flag: &str, path: &str| format!("{flag}{}", checkout.join(path).display());
-    copy_example(sandbox, example, ".so");
+    examples::copy(sandbox, example, ".so");
     std::os::unix::fs::symlink(checkout.join("libcm"), sandbox.path("cm")).unwrap();
     // The emulation finds kernels and their parameters in the debug information.
     let mut arguments: Vec<String> =
@@ -26,7 +26,7 @@ fn passes(sandbox: &Sandbox, example: &str, program: &str) {
             .collect();
     arguments.extend(["libcm", "common", "common/linux"].map(|folder| inside("-I", folder)));
     arguments.extend([inside("-L", "build/libcm"), inside("-Wl,-rpath,", "build/libcm"), "-lcm".into()]);
-    tool(sandbox, "c++", arguments);
+    sandbox.tool("c++", arguments);
     sandbox.set_env(LIBRARY_VARIABLE, checkout.join("build/shim-layer/shim/ze/libshim_l0.so"));
     sandbox.run(&[DEVICE, &["--report", "report.json"]].concat()).succeeds();
     assert_eq!(sandbox.take_json("report.json")["validation"]["status"], "passed");

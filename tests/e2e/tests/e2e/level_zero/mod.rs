@@ -5,7 +5,6 @@ mod emulation;
 mod ocloc;
 mod stand_in;
 
-use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -27,15 +26,11 @@ fn needs_intels_tools() -> Need {
     needs::program("ocloc").and(needs::program("llvm-as-14")).and(needs::program("llvm-spirv-15"))
 }
 
-fn tool(sandbox: &Sandbox, program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) {
-    Outcome::of(sandbox.command(program).args(arguments)).succeeds();
-}
-
 /// Writes `vc.spv`, with the CM kernels `twice` and `kinds`.
 fn write_vector_spirv(sandbox: &Sandbox) {
-    tool(sandbox, "llvm-as-14", [fixture("kernels/vector_compute.ll"), "-o".into(), "vc.bc".into()]);
+    sandbox.tool("llvm-as-14", [fixture("kernels/vector_compute.ll"), "-o".into(), "vc.bc".into()]);
     let flags = ["vc.bc", "--spirv-ext=+SPV_INTEL_vector_compute", "--spirv-allow-unknown-intrinsics=llvm.genx."];
-    tool(sandbox, "llvm-spirv-15", flags);
+    sandbox.tool("llvm-spirv-15", flags);
 }
 
 /// Builds C sources into a library for the backend to load in place of the loader.

@@ -1,14 +1,11 @@
 //! Cross compilation with Intel's real compiler. Nothing runs.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
 use kernmux_e2e::job::RAMP;
 use kernmux_e2e::needs::Need;
 use kernmux_e2e::{Outcome, Sandbox, Trial, suite, trial, trials};
 
 use super::{DEVICE, LIBRARY_VARIABLE, needs_intels_tools, write_vector_spirv};
-use crate::portable::copy_example;
+use crate::examples;
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![
@@ -94,17 +91,16 @@ fn bad_programs_are_ordinary_errors(sandbox: &Sandbox) {
 }
 
 fn a_missing_cm_front_end_has_its_own_error(sandbox: &Sandbox) {
-    copy_example(sandbox, "vadd", ".cpp");
+    examples::copy(sandbox, "vadd", ".cpp");
     compile(sandbox, "vadd.cpp", "").exits(2).says("no CM front end is installed");
 }
 
 /// No distribution packages `cmc`, so a script takes its place. It shows the command line, and the step after it.
 fn cmc_makes_the_spirv_where_it_is_installed(sandbox: &Sandbox) {
     write_vector_spirv(sandbox);
-    copy_example(sandbox, "vadd", ".cpp");
+    examples::copy(sandbox, "vadd", ".cpp");
     let folder = sandbox.path("").display().to_string();
-    let cmc = sandbox.write("cmc", format!("#!/bin/sh\necho \"$@\" > {folder}/words\ncp {folder}/vc.spv output.spv\n"));
-    fs::set_permissions(&cmc, Permissions::from_mode(0o755)).unwrap();
+    let cmc = sandbox.write_script("cmc", &format!("echo \"$@\" > {folder}/words\ncp {folder}/vc.spv output.spv"));
     sandbox.set_env("KERNMUX_CMC", cmc);
     compile(sandbox, "vadd.cpp", "-vc-use-plain-2d-images -Qxcm_release").succeeds();
     let words = String::from_utf8(sandbox.take("words")).unwrap();
@@ -113,7 +109,7 @@ fn cmc_makes_the_spirv_where_it_is_installed(sandbox: &Sandbox) {
 }
 
 fn a_missing_loader_is_explained(sandbox: &Sandbox) {
-    copy_example(sandbox, "image", "");
+    examples::copy(sandbox, "image", "");
     sandbox.set_env(LIBRARY_VARIABLE, "libno-such-loader.so");
     sandbox.run(DEVICE).exits(2).says("libno-such-loader.so");
     compile(sandbox, "halve.cl", "").succeeds();

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use kernmux_e2e::{Sandbox, Trial, needs, trials};
+use kernmux_e2e::{Sandbox, Trial, files, needs, trials};
 
 use super::{DEVICE, LIBRARY_VARIABLE, build_library, fixture, needs_intels_tools};
 use crate::opencl::use_pocl;
-use crate::portable::{self, edit_recipe, layer_times, passes, timed_job};
+use crate::portable::{self, layer_times, timed_job};
+use crate::samples::use_program;
+use crate::{conformance, examples};
 
-static STAND_IN: LazyLock<PathBuf> = LazyLock::new(|| {
-    let files = std::fs::read_dir(fixture("stand-in")).unwrap().map(|entry| entry.unwrap().path());
-    build_library("stand_in.so", files.filter(|path| path.extension().is_some_and(|it| it == "c")), "-lOpenCL")
-});
+static STAND_IN: LazyLock<PathBuf> =
+    LazyLock::new(|| build_library("stand_in.so", files::with_extension(fixture("stand-in"), "c"), "-lOpenCL"));
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![
@@ -44,8 +44,8 @@ fn examples_pass_in_host_and_device_memory(sandbox: &Sandbox) {
     sandbox.set_env("STAND_IN_VERBOSE", "1");
     for discrete in ["0", "1"] {
         sandbox.set_env("STAND_IN_DISCRETE", discrete);
-        passes(sandbox, "vadd", DEVICE);
-        passes(sandbox, "linked-list", DEVICE);
+        examples::passes(sandbox, "vadd", DEVICE);
+        examples::passes(sandbox, "linked-list", DEVICE);
         sandbox.run(DEVICE).succeeds().says("context destroyed with nothing left in it");
     }
 }
@@ -70,13 +70,13 @@ fn a_cross_compiled_binary_runs_without_a_compiler(sandbox: &Sandbox) {
     sandbox.line("compile k.cl --target level-zero:skl -o other.kmx").succeeds();
     use_integrated(sandbox);
     sandbox.set_env("KERNMUX_OCLOC", "");
-    edit_recipe(sandbox, |recipe| recipe["header"]["programs"][0] = "both.kmx".into());
+    use_program(sandbox, "both.kmx");
     assert_eq!(sandbox.saved::<i32>("out", DEVICE)[..3], [1, 4, 7]);
-    edit_recipe(sandbox, |recipe| recipe["header"]["programs"][0] = "other.kmx".into());
+    use_program(sandbox, "other.kmx");
     sandbox.run(DEVICE).exits(2).says("skl");
 }
 
 fn it_conforms(sandbox: &Sandbox) {
     use_discrete(sandbox);
-    sandbox.line("conform --device level-zero").succeeds().prints(" 0 failed");
+    conformance::passes_at_least(200, sandbox.line("conform --device level-zero"));
 }

@@ -1,10 +1,10 @@
-//! Files in a plugin folder that are broken, or from another release. `supervision` has those that hang.
+//! Files in a plugin folder that are broken, or from another release.
 
 use std::fs;
 
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, install, json, trials};
 
-use crate::conformance::add_c_plugin;
+use crate::c_plugin;
 use crate::samples::{column, ramp};
 
 /// A name, what makes `odd.c` that way, and what its row must say.
@@ -23,6 +23,7 @@ const BROKEN_BUILDS: &[(&str, &str, &str)] = &[
 pub fn trials() -> Vec<Trial> {
     trials![
         each_broken_plugin_is_one_failed_row,
+        a_plugin_that_crashes_or_hangs_on_load_is_one_row,
         a_plugin_of_a_later_release_is_understood,
         a_bad_device_list_is_explained,
         a_crash_in_the_chosen_plugin_names_the_device,
@@ -31,12 +32,11 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn add_odd(sandbox: &Sandbox, name: &str, flags: &[&str]) {
-    let headers = format!("-I{}", install::prefix().join("include").display());
-    add_c_plugin(sandbox, name, include_str!("odd.c"), &[&[headers.as_str()], flags].concat());
+    c_plugin::add(sandbox, name, include_str!("odd.c"), flags);
 }
 
 fn cpu_plugin() -> Vec<u8> {
-    fs::read(install::prefix().join("lib/kernmux/libkernmux_cpu.so")).unwrap()
+    fs::read(install::plugin("cpu")).unwrap()
 }
 
 fn row<'a>(listing: &'a Value, file: &str) -> &'a Value {
@@ -76,6 +76,7 @@ fn each_broken_plugin_is_one_failed_row(sandbox: &Sandbox) {
     let broken = add_broken_plugins(sandbox);
     let listing = sandbox.line("devices --json").succeeds().json();
     assert!(column(&listing["devices"], "backend").as_array().unwrap().contains(&json!("cpu")));
+    sandbox.line("devices").succeeds().prints("cpu:0").prints("libkernmux_junk.so");
     ramp(sandbox);
     for (name, cause) in broken {
         let row = row(&listing, &format!("libkernmux_{name}.so"));
@@ -115,4 +116,23 @@ fn the_first_plugin_of_a_name_wins(sandbox: &Sandbox) {
     assert!(error.as_str().is_some_and(|error| error.starts_with("shadowed by") && error.ends_with("cpu_next.so")));
     ramp(sandbox);
     sandbox.run(&[]).exits(3).says("status 1000");
+}
+
+fn a_plugin_that_crashes_or_hangs_on_load_is_one_row(sandbox: &Sandbox) {
+    for (name, body) in [("crash", "*(volatile int *)8 = 1;"), ("hang", "for (;;) pause();")] {
+        let source = format!("#include <unistd.h>\n__attribute__((constructor)) static void load(void) {{ {body} }}");
+        sandbox.write("plugins/plugin.c", source);
+        let library = format!("plugins/lib{name}.so");
+        sandbox.tool("cc", ["-shared", "-fPIC", "plugins/plugin.c", "-o", &library]);
+    }
+    sandbox.set_env("KERNMUX_PLUGIN_PATH", sandbox.path("plugins"));
+    let listing = sandbox.line("devices --json").succeeds().json();
+    let errors = column(&listing["plugins"], "error");
+    assert!(
+        errors[0].as_str().unwrap().contains("SIGSEGV") && errors[1].as_str().unwrap().contains("timed out"),
+        "{errors}"
+    );
+    assert!(column(&listing["devices"], "backend").as_array().unwrap().contains(&json!("cpu")));
+    ramp(sandbox);
+    sandbox.run(&[]).succeeds();
 }

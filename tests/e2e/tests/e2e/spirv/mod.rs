@@ -1,6 +1,6 @@
 //! SPIR-V from three producers gives the results of its source, and ours is valid.
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, job, json, needs, suite, trials};
+use kernmux_e2e::{Sandbox, Trial, job, json, needs, suite, trials};
 
 const TOUR: &str = include_str!("tour.cl");
 const KERNELS: [&str; 7] = ["integers", "reals", "memory", "branches", "groups", "modern", "conversions"];
@@ -19,11 +19,6 @@ pub fn trials() -> Vec<Trial> {
     );
     all.extend(needs::program("spirv-val").gate(trials![our_spirv_is_valid, specialisation_constants_are_set]));
     all
-}
-
-fn tool(sandbox: &Sandbox, line: &str) {
-    let mut words = line.split_whitespace();
-    Outcome::of(sandbox.command(words.next().unwrap()).args(words)).succeeds();
 }
 
 fn compile(sandbox: &Sandbox, source: &str) {
@@ -87,21 +82,21 @@ fn long_long_is_refused_where_it_matters(sandbox: &Sandbox) {
 
 fn clangs_lost_signs_draw_a_warning(sandbox: &Sandbox) {
     sandbox.write("k.cl", "kernel void k(global int4 *out) { *out = convert_int4(as_char4(out->x)); }");
-    tool(sandbox, "clang-22 --target=spirv64 -c k.cl -o k.spv");
+    sandbox.tool("clang-22", "--target=spirv64 -c k.cl -o k.spv".split(' '));
     sandbox.line("run k.spv --global 1 --arg 0=zeros:4").succeeds().says("widens the argument");
 }
 
 fn our_spirv_is_valid(sandbox: &Sandbox) {
     for source in [TOUR, PRINTER, SAMPLER] {
         compile(sandbox, source);
-        tool(sandbox, "spirv-val --target-env spv1.2 k.spv");
+        sandbox.tool("spirv-val", "--target-env spv1.2 k.spv".split(' '));
     }
 }
 
 fn clangs_spirv_matches_source(sandbox: &Sandbox) {
     sandbox.write("k.cl", TOUR);
     for level in ["-O0", "-O2"] {
-        tool(sandbox, &format!("clang-22 --target=spirv64 {level} {STANDARD} -c k.cl -o k.spv"));
+        sandbox.tool("clang-22", format!("--target=spirv64 {level} {STANDARD} -c k.cl -o k.spv").split(' '));
         assert_matches_source(sandbox, &KERNELS[..KERNELS.len() - 1]);
     }
 }
@@ -109,7 +104,7 @@ fn clangs_spirv_matches_source(sandbox: &Sandbox) {
 fn benchmarks_match_source(sandbox: &Sandbox) {
     for case in suite::cases("classic") {
         case.write_job(sandbox, "cpu");
-        tool(sandbox, "clang-22 --target=spirv64 -O2 -c k.cl -o k.spv");
+        sandbox.tool("clang-22", "--target=spirv64 -O2 -c k.cl -o k.spv".split(' '));
         let mut recipe = sandbox.take_json("recipe.json");
         sandbox.write_json("recipe.json", &recipe);
         recipe["header"]["programs"] = json!(["k.spv"]);
@@ -131,8 +126,8 @@ fn llvm_spirv_matches_source(sandbox: &Sandbox) {
     sandbox.write("k.cl", TOUR);
     for level in ["-O0 -g", "-O2"] {
         let flags = format!("--target=spir64 {level} {STANDARD} -Xclang -no-opaque-pointers");
-        tool(sandbox, &format!("clang-15 {flags} -c -emit-llvm k.cl -o k.bc"));
-        tool(sandbox, "llvm-spirv-15 k.bc -o k.spv");
+        sandbox.tool("clang-15", format!("{flags} -c -emit-llvm k.cl -o k.bc").split(' '));
+        sandbox.tool("llvm-spirv-15", "k.bc -o k.spv".split(' '));
         assert_matches_source(sandbox, &KERNELS);
     }
 }
@@ -201,7 +196,7 @@ OpFunctionEnd"#;
 
 fn specialisation_constants_are_set(sandbox: &Sandbox) {
     sandbox.write("k.spvasm", SPECIALISABLE);
-    tool(sandbox, "spirv-as --target-env spv1.0 k.spvasm -o k.spv");
+    sandbox.tool("spirv-as", "--target-env spv1.0 k.spvasm -o k.spv".split(' '));
     sandbox.write_json("recipe.json", &job::recipe("k.spv", &[job::launch("k", &[1], &["out".into()])]));
     sandbox.write_json("profile.json", &job::profile(&[job::zeros("out", "i32", 1)], &[]));
     for (options, wanted) in [("", 11), ("-fspec-constant=4=41", 42), ("-fspec-constant=9=true", -11)] {

@@ -2,7 +2,7 @@
 
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, install, job, json, trial};
 
-use super::rig::{COPY, Rig, commands, copy, executing, profile, recipe, three_buffers};
+use super::rig::{COPY, Rig, commands, copy, executing, profile, recipe, three_buffers, two_contexts};
 
 /// Report keys whose values are measurements.
 const MEASURED: [&str; 7] = ["elapsed", "latency", "throughput", "real", "user", "kernel", "peak_memory_mb"];
@@ -63,21 +63,6 @@ fn elf_programs() -> Value {
     let kernels = json!({"kernels": [{"name": "DPU"}, {"name": "second", "instance": "DPU_2:nop"}]});
     let header = json!({"header": {"program": "program.elf", "programs": ["program2.elf"]}});
     job::with(recipe(kernels, &[run("DPU"), run("second")]), header)
-}
-
-pub fn two_contexts() -> Value {
-    let resources = json!({
-        "hwctxs": [
-            {"name": "a", "xclbin": "npu.xclbin", "qos": {"gops": 1}},
-            {"name": "b", "xclbin": "npu.xclbin", "qos": {"fps": 2}},
-        ],
-        "kernels": [{"name": "ka", "instance": "DPU", "hwctx": "a"}, {"name": "kb", "instance": "DPU", "hwctx": "b"}],
-    });
-    let on = |kernel, run| job::with(run, json!({"name": format!("run_{kernel}"), "kernel": kernel}));
-    let runs = [on("ka", copy("in", "middle")), on("kb", copy("middle", "out"))];
-    let mut recipe = recipe(job::with(three_buffers(), resources), &runs);
-    recipe.as_object_mut().unwrap().remove("header");
-    recipe
 }
 
 fn execution_cases() -> Vec<Case> {

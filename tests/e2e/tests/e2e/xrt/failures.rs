@@ -51,7 +51,7 @@ fn the_run_that_failed_is_named(sandbox: &Sandbox) {
 
 fn a_command_that_never_ends_times_out(sandbox: &Sandbox) {
     each_wait(sandbox, 2, |rig| {
-        rig.run(&[("FAKE_NPU_STATE", "3")], "--timeout 0.3").exits(3).says("0.3");
+        rig.run(&[("FAKE_NPU_STATE", "3")], "--timeout 0.3").exits(3).says("0.3 s");
     });
 }
 
@@ -60,8 +60,7 @@ fn a_low_memory_limit_is_explained(sandbox: &Sandbox) {
     let mut shell = sandbox.command("sh");
     shell.args(["-c", r#"ulimit -l 64 && exec "$@""#, "sh"]).arg(install::checkout().join("tests/xrt/with-npu"));
     shell.arg(rig::folder()).arg(install::kernmux()).args(["run", "recipe.json", "profile.json"]);
-    let outcome = Outcome::of(shell.env("FAKE_NPU_LOCK", "1")).says("allows 64 KiB").says("ulimit -l unlimited");
-    assert_ne!(outcome.code, 0);
+    Outcome::of(shell.env("FAKE_NPU_LOCK", "1")).exits(3).says("allows 64 KiB").says("ulimit -l unlimited");
 }
 
 fn too_many_arguments_are_explained(sandbox: &Sandbox) {
@@ -115,7 +114,7 @@ fn a_missing_xrt_is_explained(sandbox: &Sandbox) {
 fn an_old_xrt_is_explained(sandbox: &Sandbox) {
     sandbox.write("old/lib/empty.c", "int xrtDeviceOpen;");
     let build = ["-shared", "-fPIC", "old/lib/empty.c", "-o", "old/lib/libxrt_coreutil.so.2"];
-    Outcome::of(sandbox.command("cc").args(build)).succeeds();
+    sandbox.tool("cc", build);
     sandbox.set_env("XILINX_XRT", sandbox.path("old"));
     sandbox.set_env("KERNMUX_XRT_LIBRARY", "");
     run_without_xrt(sandbox).says("old/lib").says("too old").says("2.16 or later");

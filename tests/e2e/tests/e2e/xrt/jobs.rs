@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use kernmux_e2e::{Outcome, Sandbox, Trial, install, job, json, trials};
+use kernmux_e2e::{Outcome, Sandbox, Trial, files, install, job, json, trials};
 
-use super::differential::two_contexts;
-use super::rig::{self, COPY, Rig, commands, copy, executing, profile, recipe, three_buffers};
+use super::rig::{self, COPY, Rig, commands, copy, executing, profile, recipe, three_buffers, two_contexts};
+use crate::conformance;
 
 /// Names a folder of public recipes and profiles, which are not ours to ship.
 pub const CORPUS: &str = "KERNMUX_XRT_CORPUS";
@@ -33,8 +33,7 @@ pub fn corpus_trials() -> Vec<Trial> {
 }
 
 fn backend_conforms_as_far_as_no_kernel_is_needed(sandbox: &Sandbox) {
-    let outcome = Rig::new(sandbox).kernmux(&[], "conform --device xrt").succeeds();
-    assert!(crate::conformance::totals(&outcome)[0] >= 90, "{}", outcome.stdout);
+    conformance::passes_at_least(90, Rig::new(sandbox).kernmux(&[], "conform --device xrt"));
 }
 
 fn shim_agrees_with_xrts_headers(sandbox: &Sandbox) {
@@ -153,8 +152,7 @@ fn dtrace_is_written_whether_or_not_waits_poll(sandbox: &Sandbox) {
 
 fn public_files_are_accepted(sandbox: &Sandbox) {
     let corpus = PathBuf::from(std::env::var_os(CORPUS).unwrap());
-    let files = corpus.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let files: Vec<_> = files.filter(|path| path.extension().is_some_and(|extension| extension == "json")).collect();
+    let files = files::with_extension(&corpus, "json");
     assert!(!files.is_empty(), "{} holds no JSON", corpus.display());
     for file in files {
         assert_eq!(Outcome::of(sandbox.command(install::kernmux()).arg("check").arg(file)).succeeds().stderr, "");

@@ -18,7 +18,7 @@ pub fn trials() -> Vec<Trial> {
 fn a_runlist_takes_other_buffers(sandbox: &Sandbox) {
     if std::env::var_os("FAKE_NPU_ROOT").is_none() {
         let mut again = Rig::new(sandbox).command(std::env::current_exe().unwrap(), &[COPY]);
-        again.env("KERNMUX_PLUGIN_PATH", install::prefix().join("lib/kernmux")).env("KERNMUX_XRT_RIG", rig::folder());
+        again.env("KERNMUX_PLUGIN_PATH", install::plugins()).env("KERNMUX_XRT_RIG", rig::folder());
         Outcome::of(again.arg("a_runlist_takes_other_buffers")).succeeds().says(&format!("chain of {RUNS}"));
         return;
     }

@@ -98,6 +98,22 @@ pub fn three_buffers() -> Value {
     ]})
 }
 
+/// A recipe that copies from `in` to `middle` in one context, and on to `out` in another.
+pub fn two_contexts() -> Value {
+    let resources = json!({
+        "hwctxs": [
+            {"name": "a", "xclbin": "npu.xclbin", "qos": {"gops": 1}},
+            {"name": "b", "xclbin": "npu.xclbin", "qos": {"fps": 2}},
+        ],
+        "kernels": [{"name": "ka", "instance": "DPU", "hwctx": "a"}, {"name": "kb", "instance": "DPU", "hwctx": "b"}],
+    });
+    let on = |kernel, run| job::with(run, json!({"name": format!("run_{kernel}"), "kernel": kernel}));
+    let runs = [on("ka", copy("in", "middle")), on("kb", copy("middle", "out"))];
+    let mut recipe = recipe(job::with(three_buffers(), resources), &runs);
+    recipe.as_object_mut().unwrap().remove("header");
+    recipe
+}
+
 /// A profile that fills `in` and can check `out` against it, with the keys of `extra`.
 pub fn profile(extra: Value) -> Value {
     let bindings = json!([

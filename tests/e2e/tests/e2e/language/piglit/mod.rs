@@ -10,10 +10,11 @@ use std::{env, fs};
 
 use format::{Argument, Number, Section};
 use kernmux_e2e::needs::{self, Need};
-use kernmux_e2e::{Sandbox, Trial, Value, job, json, trial};
+use kernmux_e2e::{Sandbox, Trial, Value, files, job, json, trial};
 
 use super::processor::binding;
 use super::random::Random;
+use crate::samples::declare;
 
 const SAMPLE_FILES: usize = 40;
 
@@ -29,21 +30,13 @@ pub fn trials() -> Vec<Trial> {
     let Some(root) = folders.into_iter().map(PathBuf::from).find(|folder| folder.is_dir()) else {
         return Need::new(false, "piglit is not installed").gate(vec![trial("language::piglit", |_| {})]);
     };
-    let mut files =
-        [files_under(&root.join("tests/cl/program")), files_under(&root.join("generated_tests/cl"))].concat();
+    let mut files = ["tests/cl/program", "generated_tests/cl"].map(|folder| files::under(root.join(folder))).concat();
+    files.retain(|file| file.extension().is_some_and(|kind| kind == "cl" || kind == "program_test"));
     let mut random = Random(1);
     files.sort();
     files.sort_by_cached_key(|_| random.bits());
     let count = env::var("KERNMUX_TEST_PIGLIT").map_or(SAMPLE_FILES, |count| count.parse().expect("a number of files"));
     files.into_iter().filter_map(|file| file_trial(&root, file)).take(count).flatten().collect()
-}
-
-fn files_under(path: &Path) -> Vec<PathBuf> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
-        Err(_) if path.extension().is_some_and(|kind| kind == "cl" || kind == "program_test") => vec![path.to_owned()],
-        Err(_) => Vec::new(),
-    }
 }
 
 fn file_trial(root: &Path, file: PathBuf) -> Option<Vec<Trial>> {
@@ -54,8 +47,6 @@ fn file_trial(root: &Path, file: PathBuf) -> Option<Vec<Trial>> {
         "include-directories" => needs::path(file.with_file_name("include_test.h")),
         _ => Need::new(sections.first()?.get("device_regex").is_none(), "it is for one vendor's devices"),
     };
-    let has_header = !file.ends_with("include-directories.cl") || file.with_file_name("include_test.h").exists();
-    let need = need.and(Need::new(has_header, "the package lacks its header"));
     let (root, name) = (root.to_owned(), format!("language::piglit::{}", file.file_stem()?.display()));
     Some(need.gate(vec![trial(name, move |sandbox| {
         let (config, tests) = (&sections[0], &sections[1..]);
@@ -97,7 +88,9 @@ fn run(sandbox: &Sandbox, source: &str, options: &str, tests: &[Section]) {
         outputs.extend(own.map(|(argument, _)| (test, name(&argument), argument)));
     }
     sandbox.job(source, &runs, &buffers.bindings, &[]);
-    super::images::declare_images(sandbox, &runs, &buffers.images);
+    for (name, image) in buffers.images {
+        declare(sandbox, &name, json!({"image": image}));
+    }
 
     let device = env::var("KERNMUX_TEST_DEVICE").unwrap_or("cpu".to_owned());
     let saves: Vec<_> = outputs.iter().map(|(_, name, _)| format!("--save={name}={name}.out")).collect();

@@ -1,0 +1,70 @@
+//! A kernel file with no documents: `kernmux run --arg`, and `kernmux init`.
+
+use kernmux_e2e::job::{RAMP, npy};
+use kernmux_e2e::{Sandbox, Trial, trials};
+
+const SAXPY: &str = include_str!("../../../../docs/examples/saxpy/saxpy.cl");
+
+pub fn trials() -> Vec<Trial> {
+    trials![
+        a_kernel_file_runs_with_arguments,
+        a_kernel_file_needs_its_flags,
+        init_writes_a_job_that_runs_and_overwrites_nothing,
+        init_copes_with_every_kind_of_parameter,
+    ]
+}
+
+fn a_kernel_file_runs_with_arguments(sandbox: &Sandbox) {
+    sandbox.write("two.cl", format!("{RAMP}{SAXPY}"));
+    sandbox.write("x.npy", npy("<f4", &[1f32, 2.0, 3.0]));
+    sandbox.write("right.npy", npy("<f4", &[2.5f32, 5.0, 7.5]));
+    sandbox.write("near.npy", npy("<f4", &[2.5f32, 5.0, 7.6]));
+    let run = "run two.cl --kernel saxpy --global 8 --local 4 --arg n=3 --arg 1=2.5 --arg x=x.npy --arg y=zeros:3";
+    sandbox.line(&format!("{run} --expect y=right.npy")).succeeds();
+    sandbox.line(&format!("{run} --expect y=near.npy")).exits(1).says("y[2]");
+    sandbox.line(&format!("{run} --expect y=near.npy --mode throughput")).exits(1).prints("Average Throughput");
+    sandbox.line(&format!("{run} --expect y=near.npy --atol 0.2")).succeeds();
+}
+
+fn a_kernel_file_needs_its_flags(sandbox: &Sandbox) {
+    sandbox.write("two.cl", format!("{RAMP}{SAXPY}"));
+    sandbox.line("run two.cl").exits(2).says("--global");
+    sandbox.line("run two.cl --global 4 --arg out=zeros:4").exits(2).says("ramp").says("saxpy");
+    sandbox.line("run two.cl --global 4 --kernel ramp").exits(2).says("--arg out");
+    sandbox.line("run two.cl --global 4 --kernel ramp --arg ouy=zeros:4").exits(2).says("ouy");
+    sandbox.line("run two.cl --global 4 --kernel ramp --arg out=absent.bin").exits(2).says("no such file");
+}
+
+fn init_writes_a_job_that_runs_and_overwrites_nothing(sandbox: &Sandbox) {
+    sandbox.write("saxpy.cl", SAXPY);
+    sandbox.line("init saxpy.cl -o made").succeeds();
+    sandbox.line("run made/recipe.json made/profile.json").succeeds();
+    sandbox.write("recipe.json", "mine");
+    sandbox.line("init saxpy.cl").exits(2).says("recipe.json");
+    assert_eq!(sandbox.take("recipe.json"), b"mine");
+}
+
+fn init_copes_with_every_kind_of_parameter(sandbox: &Sandbox) {
+    sandbox.write("src/pair.h", "typedef struct { int first; float second; } pair;");
+    sandbox.write(
+        "src/all.cl",
+        r#"#include "pair.h"
+        kernel void product(global const float *a, global const float *b, global float *c, int n) {
+            int x = get_global_id(0), y = get_global_id(1);
+            for (int k = 0; k < n; k++) c[y * n + x] += a[y * n + k] * b[k * n + x];
+        }
+        __attribute__((reqd_work_group_size(48, 1, 1)))
+        kernel void gather(global const int *at, global float4 *out, local float4 *row, float3 v, char c, pair p, global pair *ps) {
+            row[get_local_id(0)] = (float4)(v, c + p.second + ps[get_global_id(0)].first);
+            out[at[get_global_id(0)]] = row[get_local_id(0)];
+        }
+        kernel void blit(read_only image2d_t in, sampler_t how, write_only image2d_t out) {
+            int2 at = (int2)(get_global_id(0), get_global_id(1));
+            write_imagef(out, at, read_imagef(in, how, at));
+        }"#,
+    );
+    sandbox.line("init src/all.cl -o made").succeeds();
+    let outcome = sandbox.line("run made/recipe.json made/profile.json --report -").succeeds();
+    assert_eq!(outcome.json()["resources"]["runs"], 3);
+    assert!(!outcome.stderr.contains("warning"), "{}", outcome.stderr);
+}
