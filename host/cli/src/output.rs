@@ -53,8 +53,14 @@ pub fn prepare<'a>(
 
 /// Refuses the outputs given to [`prepare`] if one would replace any of `inputs`.
 pub fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    protect_except(inputs, &[])
+}
+
+/// The same, but the outputs in `updates` are meant to replace an input.
+pub fn protect_except<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, updates: &[&PathBuf]) -> Result<()> {
     let Some(outputs) = OUTPUTS.get().filter(|outputs| !outputs.is_empty()) else { return Ok(()) };
-    match inputs.into_iter().find(|input| identity(input).is_some_and(|file| outputs.contains(&file))) {
+    let others = outputs - &updates.iter().filter_map(|path| identity(path)).collect();
+    match inputs.into_iter().find(|input| identity(input).is_some_and(|file| others.contains(&file))) {
         Some(input) => Err(cannot_write(input, "it is one of this command's inputs")),
         None => Ok(()),
     }

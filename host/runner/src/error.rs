@@ -10,6 +10,8 @@ pub enum ErrorKind {
     /// The input is wrong: a document, a missing file or device, a compile error, an argument that does not fit.
     Input,
     /// The job was sound and did not finish: a fault, a timeout, a lost device, no memory.
+    // A kind that a later release has stored reads as this too.
+    #[serde(other)]
     Execution,
 }
 

@@ -14,6 +14,9 @@ use crate::{Error, Result};
 /// Before the umask.
 const NEW_FILE_MODE: u32 = 0o666;
 
+/// As many as Linux follows in a row.
+const MOST_LINKS: usize = 40;
+
 /// Reads a file, or a pipe, of at most `limit` bytes.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let failed = |error| unreadable(path, error);
@@ -67,7 +70,9 @@ fn replaceable(path: &Path) -> Option<PathBuf> {
     if path.exists() && (is_special || !path.is_file()) {
         return None;
     }
-    Some(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+    // A link may lead to a file that is yet to be made.
+    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last()
 }
 
 fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -75,7 +80,10 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
         let mut out = BufWriter::with_capacity(64 << 10, file);
         content(&mut out).and_then(|()| out.flush())
     };
-    let Some(target) = replaceable(path) else { return write(&mut File::create(path)?) };
+    let Some(target) = replaceable(path) else {
+        // `/dev/stdout` may be a log that the shell appends to.
+        return write(&mut File::options().append(true).open(path)?);
+    };
     let fill = |draft: &mut File| {
         if let Ok(old) = fs::metadata(&target) {
             // Some file systems have no modes to set.
@@ -125,6 +133,14 @@ mod tests {
         };
         write_atomically(&folder.path().join("file"), content).unwrap();
         assert_eq!((names(), fs::read(folder.path().join("file")).unwrap()), (1, b"new".into()));
+    }
+
+    #[test]
+    fn a_link_to_no_file_yet_is_followed() {
+        let folder = tempfile::tempdir().unwrap();
+        std::os::unix::fs::symlink("file", folder.path().join("link")).unwrap();
+        write_atomically(&folder.path().join("link"), |out| out.write_all(b"new")).unwrap();
+        assert_eq!(fs::read(folder.path().join("file")).unwrap(), b"new");
     }
 
     #[test]

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use kernmux_runtime::json::{Shape, Signature};
-use kernmux_runtime::{Argument, Binary, KMX_FORMAT, Kmx, Known, Placement, Registry, Source, WorkRange, launch_shape};
+use kernmux_runtime::{
+    Argument, Binary, KMX_FORMAT, Kmx, Known, Placement, Plugin, Registry, Source, WorkRange, launch_shape,
+};
 
 use crate::error::refuse;
 use crate::job::launches::{plain_argument, ranges};
@@ -41,7 +43,7 @@ pub fn compile_recipe(
     let mut binaries = Vec::new();
     for target in targets {
         let compiler = Registry::global().compiler(target)?;
-        let units = source_units(plan, compiler.plugin().name(), artifacts, options)?;
+        let units = source_units(plan, compiler.plugin(), artifacts, options)?;
         if units.is_empty() {
             refuse!("{}: none of its programs is source for the target {target}", plan.recipe.name());
         }
@@ -65,16 +67,17 @@ pub fn package(mut binaries: Vec<Binary>, file: &Path) -> Result<Vec<u8>> {
     }
 }
 
-/// What there is to compile for `backend`, each with the position of its context.
-fn source_units(plan: &Plan, backend: &str, artifacts: &Artifacts, options: &Options) -> Result<Vec<(usize, Unit)>> {
-    let mut found = Vec::new();
+/// What there is to compile for `plugin`, each with the position of its context.
+fn source_units(plan: &Plan, plugin: &Plugin, artifacts: &Artifacts, options: &Options) -> Result<Vec<(usize, Unit)>> {
+    let (backend, mut found) = (plugin.name(), Vec::new());
+    let is_binary = |source: &&Source| plugin.recognise(source).is_native() || source.format == KMX_FORMAT;
     for (position, context) in plan.contexts.iter().enumerate() {
         if context.device.as_ref().is_some_and(|device| device.split(':').next() != Some(backend)) {
             continue;
         }
         let units = Unit::all(context, backend, artifacts, options);
         for unit in units.map_err(|error| plan.in_recipe(&context.place, error))? {
-            match unit.sources.iter().find(|source| source.is_native() || source.format == KMX_FORMAT) {
+            match unit.sources.iter().find(is_binary) {
                 Some(binary) => log::warn!("{} is already a binary, and is left out", binary.name),
                 None => found.push((position, unit)),
             }

@@ -57,7 +57,7 @@ fn build(flags: &Compile, options: &Options) -> Result<Vec<Binary>> {
     let mut seen = std::collections::HashSet::new();
     targets.retain(|target| seen.insert(target.clone()));
     match &flags.inputs[..] {
-        [recipe] if !is_kernel_file(recipe) => {
+        [recipe] if !is_kernel_file(recipe, &targets) => {
             let Inputs { documents, artifacts } = Inputs::load(recipe, None, flags.dir.as_deref(), Dialect::Kernmux)?;
             compile_recipe(&documents, &artifacts, &targets, options)
         }

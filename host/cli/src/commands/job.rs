@@ -1,6 +1,6 @@
 //! What the commands that run jobs share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -31,10 +31,17 @@ impl Inputs {
         Ok(Self { documents, artifacts: Artifacts::folder(dir.unwrap_or(folder_of(recipe))) })
     }
 
-    /// As [`read`](Self::read), and refuses an output that would replace one of the recipe's programs.
+    /// As [`read`](Self::read), and [`protect`](Self::protect)s the job's files from every output.
     pub fn load(recipe: &Path, profile: Option<&Path>, dir: Option<&Path>, dialect: Dialect) -> Result<Self> {
         let inputs = Self::read(recipe, profile, dir, dialect)?;
-        output::protect(&inputs.documents.program_files(&inputs.artifacts)).map(|()| inputs)
+        inputs.protect(&[]).map(|()| inputs)
+    }
+
+    /// Refuses an output that would replace a file of the job. Those in `saved` may replace a buffer's first data.
+    pub fn protect(&self, saved: &[&PathBuf]) -> Result<()> {
+        output::protect(&self.documents.program_files(&self.artifacts))?;
+        output::protect(&self.documents.reference_files(&self.artifacts))?;
+        output::protect_except(&self.documents.data_files(&self.artifacts), saved)
     }
 
     /// Call it only in a worker.

@@ -25,6 +25,7 @@ pub fn execute(flags: &Run) -> Result<Exit> {
     let saved = flags.save.iter().map(|(_, file)| file);
     let outputs = [&flags.report, &profiling.trace, &profiling.html].into_iter().flatten().chain(saved);
     output::prepare([&flags.file, &flags.profile, &flags.script.script].into_iter().flatten(), outputs)?;
+    output::protect_except(&profiling.baseline, &Vec::from_iter(&flags.report))?;
     match &flags.file {
         Some(file) => {
             supervised(flags.job.timeout, |link| run_job(file, flags, &options, baseline.as_ref(), started, link))
@@ -42,6 +43,7 @@ fn run_job(
     link: Link,
 ) -> Result<Exit> {
     let inputs = link.during(format!("reading {}", file.display()), || inputs(file, flags, options))?;
+    inputs.protect(&Vec::from_iter(flags.save.iter().map(|(_, file)| file)))?;
     let mut job = inputs.prepare(options, Watcher::audible(link))?;
     for (name, _) in &flags.save {
         job.buffer_size(name).map_err(|error| error.about("--save"))?;
@@ -109,12 +111,12 @@ fn options(flags: &Run, baseline: Option<&Baseline>) -> Options {
 fn inputs(file: &Path, flags: &Run, options: &Options) -> Result<Inputs> {
     let kernel = &flags.kernel;
     let Some(global) = &kernel.global else {
-        if is_kernel_file(file) {
+        if is_kernel_file(file, &[]) {
             return Err(
                 Error::input("a kernel file needs --global, and an --arg for each parameter").about(file.display())
             );
         }
-        return Inputs::load(file, flags.profile.as_deref(), flags.job.dir.as_deref(), Dialect::Kernmux);
+        return Inputs::read(file, flags.profile.as_deref(), flags.job.dir.as_deref(), Dialect::Kernmux);
     };
     let job = KernelJob {
         file: file.into(),

@@ -46,7 +46,23 @@ impl Documents {
     pub fn program_files(&self, artifacts: &Artifacts) -> Vec<PathBuf> {
         let programs = self.plan.contexts.iter().flat_map(|context| &context.programs).map(|program| &program.file);
         let control_code = self.plan.kernels.iter().filter_map(|kernel| kernel.control_code.as_ref());
-        programs.chain(control_code).filter_map(|name| artifacts.path(name).ok()?).collect()
+        files_among(programs.chain(control_code), artifacts)
+    }
+
+    /// The files that fill buffers.
+    #[doc(hidden)]
+    pub fn data_files(&self, artifacts: &Artifacts) -> Vec<PathBuf> {
+        files_among(self.bindings().filter_map(|binding| binding.init.as_ref()?.file.as_ref()), artifacts)
+    }
+
+    /// The files that results are checked against.
+    #[doc(hidden)]
+    pub fn reference_files(&self, artifacts: &Artifacts) -> Vec<PathBuf> {
+        files_among(self.bindings().filter_map(|binding| binding.validate.as_ref()?.file.as_ref()), artifacts)
+    }
+
+    fn bindings(&self) -> impl Iterator<Item = &Binding> {
+        self.plan.buffers.iter().filter_map(|buffer| Some(&*buffer.binding.as_ref()?.1))
     }
 
     fn read(recipe_source: Source, profile_source: Option<Source>, dialect: Dialect) -> Result<Self> {
@@ -71,6 +87,10 @@ impl Documents {
         let (plan, warnings) = Plan::new(recipe, profile, dialect)?;
         Ok(Self { plan: Arc::new(plan), warnings })
     }
+}
+
+fn files_among<'a>(names: impl Iterator<Item = &'a String>, artifacts: &Artifacts) -> Vec<PathBuf> {
+    names.filter_map(|name| artifacts.path(name).ok()?).collect()
 }
 
 /// Checks one document of any kind, and returns its warnings. One whose keys do not tell is taken for a recipe.

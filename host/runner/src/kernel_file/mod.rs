@@ -7,7 +7,7 @@ mod init;
 use std::path::{Path, PathBuf};
 
 use kernmux_runtime::json::Signature;
-use kernmux_runtime::{KMX_FORMAT, Kmx, Source};
+use kernmux_runtime::{KMX_FORMAT, Kmx, Registry, Source};
 
 pub use init::init;
 
@@ -17,9 +17,11 @@ use crate::job::{default_device, units};
 use crate::options::split_options;
 use crate::{Artifacts, Dialect, Documents, Error, Options, Result, json, spelling};
 
-/// Whether the name is a program's, and so not a recipe's.
-pub fn is_kernel_file(file: &Path) -> bool {
-    !Source::new(file.to_string_lossy(), []).is_native()
+/// Whether the name is a program's, and so not a recipe's. `targets` may have languages of their own.
+pub fn is_kernel_file(file: &Path, targets: &[String]) -> bool {
+    let source = Source::new(file.to_string_lossy(), []);
+    let mut compilers = targets.iter().filter_map(|target| Registry::global().compiler(target).ok());
+    !source.is_native() || compilers.any(|compiler| !compiler.plugin().recognise(&source).is_native())
 }
 
 /// One run of one kernel, with no recipe and no profile.
@@ -102,7 +104,10 @@ impl KernelFile {
     fn open(path: &Path, folder: Option<&Path>, options: &Options) -> Result<Self> {
         let name = path.display().to_string();
         let artifacts = Artifacts::folder(folder.or(path.parent()).unwrap_or(path)).with_file(&name, path);
-        let source = units::read(&artifacts, &name)?;
+        let mut source = units::read(&artifacts, &name)?;
+        if let Some(device) = options.device.as_deref().filter(|_| source.is_native()) {
+            source = Registry::global().device(device)?.plugin().recognise(&source);
+        }
         let signatures = if source.format == KMX_FORMAT {
             let kmx = Kmx::from_bytes(&source.bytes).map_err(|error| Error::from(error).about(&name))?;
             let first = kmx.binaries.first().map(|binary| binary.target.clone());

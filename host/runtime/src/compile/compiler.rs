@@ -49,7 +49,7 @@ impl Compiler {
 
     /// Compiles and links `sources`, as far as is possible without knowing the launches.
     pub fn compile(&self, sources: &[Source], options: &BuildOptions) -> Result<Module> {
-        let sources = &self.registry.recognise(sources, &self.plugin);
+        let sources = &self.recognise(sources);
         let deferred = self.deferred_format(sources);
         let mut product = self.chain(sources, deferred.unwrap_or(format::BINARY), options)?;
         let inputs = match deferred {
@@ -66,12 +66,15 @@ impl Compiler {
 
     /// Makes a binary that serves any launch of any kernel of `sources`.
     pub fn build(&self, sources: &[Source], options: &BuildOptions) -> Result<Binary> {
-        let sources = self.registry.recognise(sources, &self.plugin);
-        Binary::new(self, self.chain(&sources, format::BINARY, options)?, &[])
+        Binary::new(self, self.chain(&self.recognise(sources), format::BINARY, options)?, &[])
     }
 
     pub(super) fn registry(&self) -> &Registry {
         &self.registry
+    }
+
+    fn recognise(&self, sources: &[Source]) -> Vec<Source> {
+        sources.iter().map(|source| self.plugin.recognise(source)).collect()
     }
 
     /// The format in which `sources` would wait for their launches, if they can.

@@ -28,19 +28,6 @@ impl Registry {
         Err(error!(Unavailable, "no target `{target}`; there is {}", listed(known.iter().map(Compiler::target))))
     }
 
-    /// `sources`, where each that only seems to be a binary has the format that its extension names, if some compiler
-    /// reads that. `plugin` is the one that would get them.
-    pub(super) fn recognise(&self, sources: &[Source], plugin: &Plugin) -> Vec<Source> {
-        let is_read = |format: &String| {
-            self.plugins_from(plugin).flat_map(|plugin| self.compilers_of(&plugin)).any(|it| it.reads(format))
-        };
-        let recognise = |source: &Source| {
-            let named = source.unknown_extension().filter(|_| !plugin.claims(&source.bytes)).filter(is_read);
-            Source { format: named.unwrap_or_else(|| source.format.clone()), ..source.clone() }
-        };
-        sources.iter().map(recognise).collect()
-    }
-
     fn compilers_of(&self, plugin: &Plugin) -> Vec<Compiler> {
         (0..plugin.compilers().map_or(0, <[_]>::len)).map(|index| Compiler::new(self, plugin, index)).collect()
     }
@@ -48,6 +35,17 @@ impl Registry {
     /// `plugin`, then the others.
     fn plugins_from(&self, plugin: &Plugin) -> impl Iterator<Item = Plugin> {
         std::iter::once(plugin.clone()).chain(self.plugins().filter(move |other| other != plugin))
+    }
+}
+
+impl Plugin {
+    /// `source` as this plugin would take it. If it seems to be a binary, but one of the plugin's compilers reads a
+    /// format that is named like its extension, it has that format.
+    pub fn recognise(&self, source: &Source) -> Source {
+        let is_read =
+            |format: &String| self.compilers().is_ok_and(|all| all.iter().any(|it| it.inputs.contains(format)));
+        let named = source.unknown_extension().filter(|_| !self.claims(&source.bytes)).filter(is_read);
+        Source { format: named.unwrap_or_else(|| source.format.clone()), ..source.clone() }
     }
 }
 

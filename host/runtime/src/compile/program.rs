@@ -38,7 +38,7 @@ impl Program {
     pub unsafe fn load(device: &Device, sources: &[Source], options: &BuildOptions) -> Result<Self> {
         ensure!(!sources.is_empty(), InvalidValue, "a program needs at least one source or binary");
         let (native, others): (Vec<_>, Vec<_>) =
-            device.registry().recognise(sources, device.plugin()).into_iter().partition(Source::is_native);
+            sources.iter().map(|source| device.plugin().recognise(source)).partition(Source::is_native);
         let (packed, compiled): (Vec<_>, Vec<_>) = others.into_iter().partition(|source| source.format == KMX_FORMAT);
         let loader = Loader { device, options };
         let mut parts = Vec::new();

@@ -54,7 +54,7 @@ impl Source {
     pub const MAX_BYTES: u64 = 2 << 30;
 
     /// An input whose format is told by its first bytes, or else by the extension of `name`. Anything else is taken
-    /// for a device's own binary, unless a compiler turns out to read a format that is named like the extension.
+    /// for a device's own binary, unless its plugin [recognises](crate::Plugin::recognise) it.
     pub fn new(name: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
         let (name, bytes) = (name.into(), bytes.as_ref());
         let format = format_of(&name, bytes);

@@ -52,9 +52,11 @@ fn an_extension_that_a_compiler_reads_is_a_format() {
     let bench = Bench::new();
     let compiler = bench.device.registry().compiler("vendor:dsp").unwrap();
     compiler.build(&[Source::new("k.IR", "kernel a")], &options("")).unwrap();
-    let program = bench.load(&[Source::new("k.ir", "kernel a")], &options("")).unwrap();
+    let program = bench.load(&[Source::new("k.ir", "\nkernel a")], &options("")).unwrap();
     assert_eq!(program.kernel_names(), ["a"]);
     assert_eq!(Vec::from_iter(requests().iter().map(|step| step.inputs[0].format.clone())), ["ir", "ir"]);
+    let claimed = Source::new("k.ir", "kernel a");
+    assert!(bench.device.plugin().recognise(&claimed).is_native());
     assert_says(compiler.build(&[Source::new("k.other", "")], &options("")), "makes that from binary");
 }
 

@@ -13,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
         a_foreign_or_damaged_binary_is_refused,
         spirv_output_is_plain_and_runs,
         several_sources_link,
+        a_format_named_by_an_extension_is_source_everywhere,
         a_failed_compile_writes_nothing,
         targets_are_listed,
         every_listed_stage_can_be_snapshot,
@@ -63,6 +64,22 @@ fn several_sources_link(sandbox: &Sandbox) {
     sandbox.write("library.cl", "int step_size(void) { return 8; }");
     sandbox.line("compile k.cl library.cl --target cpu:native -o k.kmx").succeeds();
     assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 9, 17, 25]);
+}
+
+/// As a vendor's own language is.
+fn a_format_named_by_an_extension_is_source_everywhere(sandbox: &Sandbox) {
+    ramp(sandbox);
+    sandbox.write("k.opencl-c", RAMP);
+    use_program(sandbox, "k.opencl-c");
+    for line in [
+        "run recipe.json profile.json",
+        "run k.opencl-c --device cpu --global 4 --arg out=zeros:4",
+        "init k.opencl-c --device cpu -o job",
+        "compile k.opencl-c --target cpu:native -o k.kmx",
+        "compile recipe.json --target cpu:native -o k.kmx",
+    ] {
+        sandbox.line(line).succeeds();
+    }
 }
 
 fn a_failed_compile_writes_nothing(sandbox: &Sandbox) {

@@ -9,6 +9,7 @@ pub fn trials() -> Vec<Trial> {
         save_writes_npy_or_raw_bytes,
         outputs_that_cannot_be_written_are_refused_first,
         no_output_replaces_a_document_or_another_output,
+        only_a_saved_buffer_replaces_data_and_only_a_report_a_baseline,
         a_report_on_stdout_is_alone_there,
         a_result_that_cannot_be_printed_is_an_error,
     ]
@@ -46,6 +47,19 @@ fn no_output_replaces_a_document_or_another_output(sandbox: &Sandbox) {
     sandbox.line("run --script script.json --report recipe.json").exits(2).says("one of this command's inputs");
     sandbox.run(&["--report", "out.json", "--trace", "./out.json"]).exits(2).says("two outputs");
     sandbox.run(&["--report", "/dev/null", "--trace", "/dev/null"]).succeeds();
+}
+
+fn only_a_saved_buffer_replaces_data_and_only_a_report_a_baseline(sandbox: &Sandbox) {
+    ramp(sandbox);
+    sandbox.run(&["--save", "out=first.npy", "--save", "out=want.npy", "--report", "old.json"]).succeeds();
+    let run = |flags: &str| sandbox.line(&format!("run k.cl --global 4 --arg out=first.npy {flags}"));
+    for flags in
+        ["--expect out=want.npy --save out=want.npy", "--report first.npy", "--baseline old.json --html old.json"]
+    {
+        run(flags).exits(2).says("one of this command's inputs");
+    }
+    run("--save out=first.npy").succeeds();
+    sandbox.run(&["--baseline", "old.json", "--max-regression", "1e12", "--report", "old.json"]).succeeds();
 }
 
 fn a_report_on_stdout_is_alone_there(sandbox: &Sandbox) {
