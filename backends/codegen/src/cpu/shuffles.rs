@@ -19,12 +19,12 @@ const fn two_registers(intrinsic: &'static str, element_bits: u64, most_entries:
     Shuffle { intrinsic, element_bits, lanes, sources: 2, entries_per_source: lanes, most_entries }
 }
 
-const fn sixteen_bytes(intrinsic: &'static str, lanes: usize) -> Shuffle {
-    Shuffle { intrinsic, element_bits: 8, lanes, sources: 1, entries_per_source: 16, most_entries: 256 }
+const fn sixteen_bytes(intrinsic: &'static str, lanes: usize, most_entries: usize) -> Shuffle {
+    Shuffle { intrinsic, element_bits: 8, lanes, sources: 1, entries_per_source: 16, most_entries }
 }
 
 pub const AVX2: &[Shuffle] = &[
-    sixteen_bytes("x86.avx2.pshuf.b", 32),
+    sixteen_bytes("x86.avx2.pshuf.b", 32, 64),
     Shuffle {
         intrinsic: "x86.avx2.permd",
         element_bits: 32,
@@ -36,7 +36,7 @@ pub const AVX2: &[Shuffle] = &[
 ];
 
 pub const AVX512: &[Shuffle] = &[
-    sixteen_bytes("x86.avx512.pshuf.b.512", 64),
+    sixteen_bytes("x86.avx512.pshuf.b.512", 64, 256),
     two_registers("x86.avx512.vpermi2var.hi.512", 16, 256),
     two_registers("x86.avx512.vpermi2var.d.512", 32, 256),
     two_registers("x86.avx512.vpermi2var.q.512", 64, 32),

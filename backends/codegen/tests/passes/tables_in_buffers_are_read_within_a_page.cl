@@ -3,4 +3,4 @@
 // stage: lowered
 // has: avx2.pshuf.b
 // has: split_table
-kernel void k(global uchar *pixels, global const uchar *curve) { pixels[get_global_id(0)] = curve[pixels[get_global_id(0)]]; }
+kernel void k(global uchar *pixels, global const uchar *curve) { pixels[get_global_id(0)] = curve[pixels[get_global_id(0)] / 4]; }
