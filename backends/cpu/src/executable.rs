@@ -49,7 +49,7 @@ impl Executable {
             return Err(Error::invalid_binary(format!("the binary needs {lacking}, which this processor lacks")));
         }
         let cannot_stage = |cause| Error::failed(format!("cannot put a kernel binary in memory: {cause}"));
-        let file = MemoryFile::inherited(binary).map_err(cannot_stage)?;
+        let file = MemoryFile::private(binary).map_err(cannot_stage)?;
         let path = unique_path(&file).map_err(cannot_stage)?;
         // SAFETY: the application has chosen to trust its kernels, and their binaries have no initialisers.
         let library = unsafe { Library::open(Some(&path), RTLD_NOW | RTLD_LOCAL) }.map_err(|error| {

@@ -9,25 +9,30 @@ use std::path::PathBuf;
 pub struct MemoryFile(File);
 
 impl MemoryFile {
+    /// One for this process alone.
+    pub fn private(contents: &[u8]) -> io::Result<MemoryFile> {
+        MemoryFile::new(libc::MFD_CLOEXEC, contents)
+    }
+
     /// One that children can open by its [`path`](Self::path), if they start while it exists.
     pub fn inherited(contents: &[u8]) -> io::Result<MemoryFile> {
-        let mut file = MemoryFile::new(0)?;
-        file.0.write_all(contents).map(|()| file)
+        MemoryFile::new(0, contents)
     }
 
     /// An empty one, and a handle that writes to it.
     pub(crate) fn with_writer() -> io::Result<(MemoryFile, File)> {
-        let file = MemoryFile::new(libc::MFD_CLOEXEC)?;
+        let file = MemoryFile::private(&[])?;
         file.0.try_clone().map(|writer| (file, writer))
     }
 
-    fn new(flags: libc::c_uint) -> io::Result<MemoryFile> {
+    fn new(flags: libc::c_uint, contents: &[u8]) -> io::Result<MemoryFile> {
         // SAFETY: the name is a C string.
-        match unsafe { libc::memfd_create(c"kernmux".as_ptr(), flags) } {
-            ..0 => Err(io::Error::last_os_error()),
+        let mut file = match unsafe { libc::memfd_create(c"kernmux".as_ptr(), flags) } {
+            ..0 => return Err(io::Error::last_os_error()),
             // SAFETY: the descriptor is new, and nothing else owns it.
-            descriptor => Ok(MemoryFile(unsafe { File::from_raw_fd(descriptor) })),
-        }
+            descriptor => unsafe { File::from_raw_fd(descriptor) },
+        };
+        file.write_all(contents).map(|()| MemoryFile(file))
     }
 
     /// Where this process, and any that inherits the file, can open it.
