@@ -3,9 +3,9 @@
 //! Sums run in work-item order, so floating-point results are the same on every target.
 
 use super::Call;
-use super::types::{Element, INT, SIZE, Type, VOID};
+use super::types::{Element, INT, SIZE, Type};
 use super::value::Value;
-use super::work_item::{barrier, group_size, linear, local_index};
+use super::work_item::{barrier, group_size, linear, local_index, marked_barrier};
 use crate::{primitive, spir};
 
 /// Marks the barrier at which a shuffle waits for the values of the other work-items.
@@ -52,10 +52,11 @@ fn shuffle<'a>(call: &Call<'a>, value: Value<'a>, name: &str, operand: Value<'a>
         _ => return None,
     };
     slots.offset(ty, index).store(value);
-    body.emit(VOID, format_args!("call void @{}() \"{SHUFFLE}\"", primitive::BARRIER));
+    let wait = || marked_barrier(body, &format!("\"{SHUFFLE}\""));
+    wait();
     // From beyond the group the result is undefined, and a work-item gets its own value.
     let result = slots.offset(ty, source.less(group_size(body)).pick(source, index)).load(ty);
-    barrier(body);
+    wait();
     Some(result)
 }
 

@@ -64,5 +64,11 @@ pub fn group_size(body: &Body) -> Value<'_> {
 }
 
 pub fn barrier(body: &Body) -> Value<'_> {
-    body.call(VOID, BARRIER, &[], "convergent nounwind")
+    marked_barrier(body, "")
+}
+
+/// A barrier whose call has these attributes.
+pub fn marked_barrier<'a>(body: &'a Body, marks: &str) -> Value<'a> {
+    body.declare(format!("declare void @{BARRIER}() convergent nounwind"));
+    body.emit(VOID, format_args!("call void @{BARRIER}() {marks}"))
 }

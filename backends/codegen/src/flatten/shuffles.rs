@@ -2,6 +2,8 @@
 //!
 //! Work-items that skip a shuffle and never wait again do no harm: like those that return, they take no more part.
 
+use std::collections::HashSet;
+
 use super::Refusal;
 use crate::analysis::{Agreement, CANONICAL_FORM, Divergence, Flow, SINK, Spread, closure};
 use crate::builtins::SHUFFLE;
@@ -17,7 +19,9 @@ pub fn check(module: &Module) -> Result<(), Refusal> {
     }
     let copy = module.clone();
     for kernel in copy.kernels() {
-        kernel.run_passes(CANONICAL_FORM, None)?;
+        kernel.run_passes("lower-switch", None)?;
+        forget_leavers(kernel);
+        kernel.run_passes(&format!("simplifycfg,{CANONICAL_FORM}"), None)?;
         if let Some(shuffle) = bypassed_shuffle(kernel)? {
             let message =
                 "a sub-group shuffle must be reached by all work-items that go on to another, or to a barrier";
@@ -31,6 +35,24 @@ fn is_shuffle(instruction: &Value) -> bool {
     instruction.calls(BARRIER) && instruction.is_marked(SHUFFLE)
 }
 
+fn blocks_that_may_wait(kernel: Function) -> HashSet<Block> {
+    let barriers = kernel.instructions().into_iter().filter(|instruction| instruction.calls(BARRIER));
+    closure(barriers.map(|barrier| barrier.block()), Block::predecessors)
+}
+
+/// Makes each branch that has one way to a barrier take it, so that the others do not count as ways around.
+fn forget_leavers(kernel: Function) {
+    let may_wait = blocks_that_may_wait(kernel);
+    for block in &may_wait {
+        let waits = Vec::from_iter(block.successors().iter().map(|next| may_wait.contains(next)));
+        if let [if_true, if_false] = waits[..]
+            && if_true != if_false
+        {
+            block.terminator().set_operand(0, Value::bool(if_true));
+        }
+    }
+}
+
 fn bypassed_shuffle(kernel: Function) -> Result<Option<Value>, String> {
     let instructions = kernel.instructions();
     let seed = |&value: &Value| match value.is(Opcode::LLVMAlloca) {
@@ -38,8 +60,7 @@ fn bypassed_shuffle(kernel: Function) -> Result<Option<Value>, String> {
         false => GROUP_WIDE.iter().any(|query| value.calls(query)).then_some((value, Spread::Uniform)),
     };
     let group = Divergence::of(kernel, &Vec::from_iter(instructions.iter().filter_map(seed)))?;
-    let barriers = instructions.iter().filter(|instruction| instruction.calls(BARRIER));
-    let may_wait = closure(barriers.map(|barrier| barrier.block()), Block::predecessors);
+    let may_wait = blocks_that_may_wait(kernel);
 
     let flow = &group.flow;
     let splits_waiters = |&block: &usize| {

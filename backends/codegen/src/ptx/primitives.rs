@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::builtins::SHUFFLE;
 use crate::llvm::{Builder, Function, Module, Opcode, Type, Value};
 use crate::primitive;
 
@@ -15,7 +16,9 @@ pub fn lower(module: &Module, entry: Function) {
         let query = axis.map_or(name.to_owned(), |axis| format!("{name}.{axis}"));
         match (callee.as_str(), answers.get(&query)) {
             (primitive::BARRIER, _) => {
-                Builder::before(call).intrinsic("nvvm.barrier.cta.sync.aligned.all", &[], &[Value::i32(0)]);
+                // The aligned form needs a whole warp to arrive together, and some work-items may skip a shuffle.
+                let form = if call.is_marked(SHUFFLE) { "sync" } else { "sync.aligned" };
+                Builder::before(call).intrinsic(&format!("nvvm.barrier.cta.{form}.all"), &[], &[Value::i32(0)]);
             }
             (primitive::PRINT, _) => call.replace_uses(print(module, call)),
             (_, Some(&answer)) => call.replace_uses(answer),

@@ -8,6 +8,7 @@ use super::{Portable, portable};
 pub const TESTS: &[Portable] = portable![
     collectives_follow_work_item_order,
     shuffles_exchange_values_within_a_group,
+    a_shuffle_may_be_skipped_by_those_that_wait_no_more,
     atomics_count_every_work_item,
     asynchronous_copies_gather_and_scatter,
     state_survives_barriers_in_a_loop,
@@ -59,6 +60,18 @@ fn shuffles_exchange_values_within_a_group(sandbox: &Sandbox, processor: &Proces
         (group, id) => [120 + 256 * group, if id < 3 { 0 } else { x - 3 }, x + 1, 16 * group + 11 - id],
     };
     assert_eq!(processor.run::<[i32; 4]>(sandbox, &job), Vec::from_iter((0..32).map(expected)));
+}
+
+fn a_shuffle_may_be_skipped_by_those_that_wait_no_more(sandbox: &Sandbox, processor: &Processor) {
+    let source = "kernel void k(global const int *bound, global int *out) {
+        int id = get_local_id(0), value = id;
+        if (id > 5 && id >= *bound) return;
+        if (id % 2 == 1 || id == *bound) value = sub_group_shuffle_xor(value, 2);
+        out[id] = value;
+    }";
+    let job = Job { local: Some([64, 1, 1]), ..Job::new(source, 64) }.with(&[40]).with(&[-1; 64]);
+    let expected = |id: i32| if id >= 40 { -1 } else { id ^ (id % 2 * 2) };
+    assert_eq!(processor.run::<i32>(sandbox, &job), Vec::from_iter((0..64).map(expected)));
 }
 
 fn atomics_count_every_work_item(sandbox: &Sandbox, processor: &Processor) {
