@@ -11,10 +11,12 @@ BUILT := $(TARGET)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 PYTHON_TOOLS := $(TARGET)/python
 ROOT = $(DESTDIR)$(PREFIX)
 SHARE = $(ROOT)/share
-RELEASE = kernmux-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-linux
+VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+RELEASE = kernmux-$(VERSION)-$(shell uname -m)-linux
 ARCHIVE ?= $(TARGET)/dist/$(RELEASE).tar.gz
 HEADERS = $(wildcard sdk/*/include/*.h host/*/include/*.h)
 PYTHON_FILES = $(shell git ls-files '*.py')
+DOCUMENT = RUSTDOCFLAGS="-D warnings" $(CARGO) doc $(CARGO_FLAGS) --workspace --no-deps --lib
 
 export PATH := $(PATH):$(PYTHON_TOOLS)/bin
 
@@ -83,6 +85,8 @@ generate:
 freeze: generate
 	$(CARGO) test --workspace --test released -- --ignored
 	KERNMUX_FREEZE=1 $(CARGO) test --workspace --test e2e -- compatibility::freeze
+	$(DOCUMENT)
+	python3 tests/released/rust_api.py "$(TARGET)/doc" --freeze $(VERSION)
 
 # The hardware tests and the GPU benchmark, on a machine with an NVIDIA GPU: see docs/backends/cuda.md.
 gpu: export KERNMUX_TEST_PREFIX = $(TARGET)/stage
@@ -99,6 +103,7 @@ lint:
 	rustfmt --check --edition 2024 sdk/examples/*/src/lib.rs
 	$(CARGO) check $(CARGO_FLAGS) -p kernmux --no-default-features
 	$(CARGO) clippy $(CARGO_FLAGS) --workspace --all-targets --features kernmux-fuzz/targets -- -D warnings
-	RUSTDOCFLAGS="-D warnings" $(CARGO) doc $(CARGO_FLAGS) --workspace --no-deps --lib
+	$(DOCUMENT)
+	python3 tests/released/rust_api.py "$(TARGET)/doc"
 	$(if $(PYTHON_FILES),"$(PYTHON_TOOLS)/bin/ruff" check $(PYTHON_FILES))
 	$(if $(PYTHON_FILES),"$(PYTHON_TOOLS)/bin/mypy" --ignore-missing-imports --explicit-package-bases $(PYTHON_FILES))
