@@ -17,6 +17,8 @@ use crate::text::{RATIO_HEADINGS, Table, duration, estimate_cells};
 
 /// A clock's own jitter, which matters for the shortest runs.
 const JITTER_NS: f64 = 30.0;
+/// The most that chance is taken to put between a baseline's median and the quickest sample of a later run.
+const GREATEST_DRIFT: f64 = 3.0;
 /// How often a job runs again to confirm a regression.
 const REPEATS: usize = 2;
 
@@ -36,8 +38,11 @@ struct Figure {
     /// Its execution is in validate mode.
     validates: bool,
     median_ns: u64,
-    /// How far a repeat could move the median, as a fraction of it.
-    noise: f64,
+    min_ns: f64,
+    /// How far a repeat could move the median, as a fraction of it, to judge by the samples' spread.
+    spread: f64,
+    /// How much further, since they are few or short.
+    doubt: f64,
 }
 
 /// A name, and how many earlier siblings have it too. Unlike a position, it survives the insertion of another layer.
@@ -115,8 +120,16 @@ fn figures(report: &Value) -> Vec<Figure> {
             .map(|(name, layer)| (Some(name), &layer["median_ns"], layer.get("timing").unwrap_or(timing)));
         for (layer, median, timing) in [(None, &timing["median_ns"], timing)].into_iter().chain(layers) {
             if let Some(median_ns) = number(median).filter(|&ns| ns >= 1.0) {
-                let noise = noise(timing) + JITTER_NS / median_ns;
-                figures.push(Figure { execution: name.clone(), layer, validates, median_ns: median_ns as u64, noise });
+                let samples = number(&timing["samples"]).unwrap_or(1.0).max(1.0);
+                figures.push(Figure {
+                    execution: name.clone(),
+                    layer,
+                    validates,
+                    median_ns: median_ns as u64,
+                    min_ns: number(&timing["min_ns"]).unwrap_or(0.0).min(median_ns),
+                    spread: spread(timing, samples),
+                    doubt: 1.0 / samples.powi(2) + JITTER_NS / median_ns,
+                });
             }
         }
     }
@@ -137,12 +150,11 @@ fn named(entries: &[Value]) -> impl Iterator<Item = (Name, &Value)> {
 }
 
 /// Half the interquartile range, which more samples do not shrink since a repeat would drift by about as much; plus
-/// the median's own error; plus a term that distrusts a handful of samples.
-fn noise(timing: &Value) -> f64 {
-    let samples = number(&timing["samples"]).unwrap_or(1.0).max(1.0);
+/// the median's own error.
+fn spread(timing: &Value, samples: f64) -> f64 {
     let quartiles = number(&timing["p25_ns"]).zip(number(&timing["p75_ns"]));
     let half_range = quartiles.map_or(0.0, |(low, high)| ((high - low) / (high + low).max(1.0)).clamp(0.0, 1.0));
-    half_range * (1.0 + 4.0 / samples.sqrt()) + 1.0 / samples.powi(2)
+    half_range * (1.0 + 4.0 / samples.sqrt())
 }
 
 /// A report's times beside the baseline's. `Display` gives the table.
@@ -174,7 +186,10 @@ pub struct Row {
 impl Row {
     fn new(old: &Figure, new: &Figure, limit: f64) -> Self {
         let log_ratio = (new.median_ns as f64 / old.median_ns as f64).ln();
-        let estimate = Estimate::new(log_ratio, old.noise.hypot(new.noise).min(5.0), [old.median_ns, new.median_ns]);
+        let noise = (old.spread + old.doubt).hypot(new.spread + new.doubt).min(5.0);
+        // One slow sample among a few makes the spread huge, and yet explains no rise of the quickest.
+        let least = new.min_ns / old.median_ns as f64 / GREATEST_DRIFT / old.doubt.hypot(new.doubt).exp();
+        let estimate = Estimate::new(log_ratio, noise, [old.median_ns, new.median_ns]).at_least(least);
         let shown =
             |(name, earlier): &Name| if *earlier == 0 { name.clone() } else { format!("{name} ({})", earlier + 1) };
         let (execution, layer) = (shown(&new.execution), new.layer.as_ref().map(shown));
@@ -200,6 +215,11 @@ impl Check {
     /// The rows that regressed.
     pub fn regressions(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.regressed)
+    }
+
+    /// The rows that are over the limit, but by less than the noise.
+    pub fn inconclusive(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| !row.regressed && row.estimate.ratio > 1.0 + self.max_regression / 100.0)
     }
 
     /// Clears each regression that a repeat of the same job does not show, and keeps the lesser of two that it does.
@@ -263,6 +283,22 @@ mod tests {
             let [old, new] = [1e6, 1.2e6].map(|ns| report(samples, spread, &[("conv", ns)]));
             assert_eq!(regressed(&check(&old, &new)), [""; 0]);
         }
+    }
+
+    #[test]
+    fn an_outlier_hides_no_regression_of_every_sample() {
+        let of = |[min, median, max]: [f64; 3]| {
+            let timing = json!({"samples": 3, "min_ns": min, "p25_ns": min, "median_ns": median, "p75_ns": max});
+            json!({"executions": [{"name": "timed", "timing": timing}]})
+        };
+        let old = of([1e5, 1e5, 5e6]);
+        let slow = check(&old, &of([1e6, 1e6, 9e6]));
+        assert_eq!((regressed(&slow).len(), slow.rows[0].estimate.verdict), (1, crate::statistics::Verdict::Slower));
+        for disturbed in [[1e5, 4e6, 5e6], [2e5, 2e5, 2e5]] {
+            let check = check(&old, &of(disturbed));
+            assert_eq!((check.regressions().count(), check.inconclusive().count()), (0, 1));
+        }
+        assert_eq!(check(&old, &old).inconclusive().count(), 0);
     }
 
     #[test]

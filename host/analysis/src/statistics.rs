@@ -53,8 +53,16 @@ pub struct Estimate {
 
 impl Estimate {
     /// The estimate whose interval reaches `margin` to each side of `log_ratio`, in natural logarithms.
-    pub(crate) fn new(log_ratio: f64, margin: f64, [a_ns, b_ns]: [u64; 2]) -> Self {
-        let (low, high) = ((log_ratio - margin).exp(), (log_ratio + margin).exp());
+    pub(crate) fn new(log_ratio: f64, margin: f64, times_ns: [u64; 2]) -> Self {
+        Self::within(log_ratio.exp(), [(log_ratio - margin).exp(), (log_ratio + margin).exp()], times_ns)
+    }
+
+    /// The same, now that the ratio is known to be at least `least`.
+    pub(crate) fn at_least(self, least: f64) -> Self {
+        Self::within(self.ratio, [self.interval[0].max(least), self.interval[1]], [self.a_ns, self.b_ns])
+    }
+
+    fn within(ratio: f64, [low, high]: [f64; 2], [a_ns, b_ns]: [u64; 2]) -> Self {
         let verdict = if low > 1.0 / SAME_WITHIN && high < SAME_WITHIN {
             Verdict::Same
         } else if low > SMALLEST_DIFFERENCE {
@@ -64,7 +72,7 @@ impl Estimate {
         } else {
             Verdict::Inconclusive
         };
-        Self { verdict, ratio: log_ratio.exp(), interval: [low, high], a_ns, b_ns }
+        Self { verdict, ratio, interval: [low, high], a_ns, b_ns }
     }
 
     /// Whether B is slower by more than `percent`, even at the interval's low end.
