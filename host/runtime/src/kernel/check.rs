@@ -129,9 +129,12 @@ fn fits(parameter: &Parameter, argument: &Argument) -> Result<()> {
         (ParameterKind::Local, _) => "a size of local memory".to_owned(),
         (ParameterKind::Image, _) => "an image".to_owned(),
         (ParameterKind::Sampler, _) => "a sampler".to_owned(),
-        (ParameterKind::Value, _) => {
-            parameter.size.map_or("a value".to_owned(), |size| format!("such a value, of {size} bytes"))
-        }
+        (ParameterKind::Value, _) => match (parameter.size, parameter.scalar) {
+            (Some(size), Some(scalar)) => format!("{size} bytes of {scalar:?}").to_lowercase(),
+            (None, Some(scalar)) => format!("a value of {scalar:?}").to_lowercase(),
+            (Some(size), None) => format!("a value of {size} bytes"),
+            (None, None) => "a value".to_owned(),
+        },
         _ => return Ok(()),
     };
     Err(error!(InvalidValue, "it takes {wanted}, and was given {}", argument.describe()))

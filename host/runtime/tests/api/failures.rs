@@ -14,7 +14,7 @@ fn misfit_argument_is_named_with_both_types() {
     let refused = bench.device.create_command_buffer().launch(launch.clone());
     assert_says(
         refused,
-        "kernel `k`: argument 2 (`uint value`): it takes such a value, of 4 bytes, and was given 4 bytes of f32",
+        "kernel `k`: argument 2 (`uint value`): it takes 4 bytes of u32, and was given 4 bytes of f32",
     );
     launch.arguments[0] = Argument::Buffer(bench.device.create_host_buffer(4).unwrap());
     assert_says(bench.device.create_command_buffer().launch(launch), "kernels cannot reach a host buffer");
