@@ -131,7 +131,13 @@ impl Comparison {
             _ if !got.real().is_finite() || !want.real().is_finite() => return Some(f64::INFINITY),
             _ => ((got.real() - want.real()).abs(), self.dtype.rank(got_bits).abs_diff(self.dtype.rank(want_bits))),
         };
-        (steps > ulp && distance > atol + rtol * want.real().abs()).then_some(distance)
+        // The distance between two finite doubles may overflow, and half of it cannot.
+        let (got, want) = (got.real(), want.real());
+        let too_far = match distance.is_finite() {
+            true => distance > atol + rtol * want.abs(),
+            false => (got / 2.0 - want / 2.0).abs() > atol / 2.0 + rtol * (want / 2.0).abs(),
+        };
+        (steps > ulp && too_far).then_some(distance)
     }
 
     fn add(&mut self, mismatch: Mismatch) {
@@ -168,6 +174,8 @@ mod tests {
             (Dtype::F16, "nan inf -0", "-nan inf 0", exact, true),
             (Dtype::F16, "65504", "inf", Tolerance { ulp: 9, ..loose }, false),
             (Dtype::F64, "nan", "1", Tolerance { atol: 1e300, ..exact }, false),
+            (Dtype::F64, "1e308", "-1e308", Tolerance { rtol: 1.9, ..exact }, false),
+            (Dtype::F64, "1e308", "-1e308", Tolerance { rtol: 2.1, ..exact }, true),
             (Dtype::U64, "9223372036854775809", "9223372036854775808", exact, false),
             (Dtype::I8, "1 9 9", "1", Tolerance { max_mismatches: 2, ..exact }, true),
         ] {
