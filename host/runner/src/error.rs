@@ -51,6 +51,12 @@ impl Error {
     pub fn about(self, subject: impl std::fmt::Display) -> Self {
         Self { kind: self.kind, message: format!("{subject}: {}", self.message) }
     }
+
+    /// As [`about`](Self::about), unless the message starts with that place. A kernel file stands for its job's
+    /// recipe, and a compiler has named it already.
+    pub(crate) fn about_file(self, place: &str) -> Self {
+        if self.message.starts_with(&format!("{place}:")) { self } else { self.about(place) }
+    }
 }
 
 impl From<kernmux_runtime::Error> for Error {

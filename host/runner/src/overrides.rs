@@ -4,6 +4,9 @@
 
 use kernmux_runtime::Snapshots;
 
+/// The option that a compiler lists if it has markers.
+pub(crate) const MARKER_OPTION: &str = "-fmarker-count=";
+
 /// Changes to what the documents say. The default changes nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
@@ -49,7 +52,7 @@ impl MarkerUse {
             Self::MidEnd => {
                 options.retain(|word| marker_flag(word).is_none_or(|name| !name.ends_with("-form")));
                 if !options.iter().filter_map(|word| marker_flag(word)).any(|name| name.ends_with("marker-count")) {
-                    options.insert(0, "-fmarker-count=me".to_owned());
+                    options.insert(0, format!("{MARKER_OPTION}me"));
                 }
             }
         }

@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kernmux_runtime::json::{Shape, Signature};
-use kernmux_runtime::{
-    Argument, Binary, KMX_FORMAT, Kmx, Known, Placement, Plugin, Registry, Source, WorkRange, launch_shape,
-};
+use kernmux_runtime::{Argument, Binary, Kmx, Known, Placement, Plugin, Registry, Source, WorkRange, launch_shape};
 
 use crate::error::refuse;
 use crate::job::launches::{plain_argument, ranges};
@@ -48,9 +46,14 @@ pub fn compile_recipe(
             refuse!("{}: none of its programs is source for the target {target}", plan.recipe.name());
         }
         for (context, unit) in units {
-            let module = compiler.compile(&unit.sources, &unit.options)?;
-            let to_specialise = module.signatures().filter(|_| !options.no_specialise).unwrap_or_default();
-            binaries.push(module.create_binary_for(&launches.shapes(context, to_specialise, unit.keeps_signs())?)?);
+            for module in unit.build(&compiler, |sources| compiler.compile(sources, &unit.options))? {
+                let to_specialise = module.signatures().filter(|_| !options.no_specialise).unwrap_or_default();
+                binaries.push(module.create_binary_for(&launches.shapes(
+                    context,
+                    to_specialise,
+                    unit.keeps_signs(),
+                )?)?);
+            }
         }
     }
     Ok(binaries)
@@ -70,14 +73,13 @@ pub fn package(mut binaries: Vec<Binary>, file: &Path) -> Result<Vec<u8>> {
 /// What there is to compile for `plugin`, each with the position of its context.
 fn source_units(plan: &Plan, plugin: &Plugin, artifacts: &Artifacts, options: &Options) -> Result<Vec<(usize, Unit)>> {
     let (backend, mut found) = (plugin.name(), Vec::new());
-    let is_binary = |source: &&Source| plugin.recognise(source).is_native() || source.format == KMX_FORMAT;
     for (position, context) in plan.contexts.iter().enumerate() {
         if context.device.as_ref().is_some_and(|device| device.split(':').next() != Some(backend)) {
             continue;
         }
         let units = Unit::all(context, backend, artifacts, options);
         for unit in units.map_err(|error| plan.in_recipe(&context.place, error))? {
-            match unit.sources.iter().find(is_binary) {
+            match unit.binary(plugin) {
                 Some(binary) => log::warn!("{} is already a binary, and is left out", binary.name),
                 None => found.push((position, unit)),
             }

@@ -20,6 +20,7 @@ pub fn execute(flags: &Compare) -> Result<Exit> {
     output::prepare(study.documents().chain(&flags.b_recipe), outputs)?;
     let load = |recipe| Inputs::load(recipe, study.profile.as_deref(), study.job.dir.as_deref(), Dialect::Kernmux);
     let (a, b) = (load(&study.recipe)?, flags.b_recipe.as_deref().map(load).transpose()?);
+    warn_of_unused_checks(study, &a);
     let options = |device: &Option<String>, extra: &[String]| {
         let mut options = study.job.options();
         options.device = device.clone().or(options.device);
@@ -41,6 +42,16 @@ pub fn execute(flags: &Compare) -> Result<Exit> {
         let exit = judge(&comparison, flags);
         write_files(&comparison, flags).map(|()| exit)
     })
+}
+
+/// Builds that agree may both be wrong.
+pub fn warn_of_unused_checks(study: &StudyFlags, inputs: &Inputs) {
+    if let Some(profile) = study.profile.as_ref().filter(|_| inputs.documents.has_checks()) {
+        log::warn!(
+            "{}: `validate` gives only its tolerances here; `kernmux run` checks against its reference",
+            profile.display()
+        );
+    }
 }
 
 pub fn settings(study: &StudyFlags) -> Settings {
@@ -73,9 +84,13 @@ fn judge(comparison: &Comparison, flags: &Compare) -> Exit {
         );
     }
     let exceeded = flags.max_regression.filter(|&limit| comparison.overall.exceeds(limit));
+    let percent = 100.0 * (comparison.overall.ratio - 1.0);
     if let Some(limit) = exceeded {
-        let percent = 100.0 * (comparison.overall.ratio - 1.0);
         console::error(&format_args!("B is {percent:.1}% slower than A; the limit is {limit}%"));
+    } else if let Some(limit) = flags.max_regression.filter(|&limit| percent > limit) {
+        log::warn!(
+            "B seems {percent:.1}% slower than A, but the times are too noisy to hold it to the limit of {limit}%"
+        );
     }
     Exit::passed_if(comparison.outputs_match && exceeded.is_none())
 }

@@ -1,5 +1,6 @@
 //! `kernmux compile`.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use kernmux_runner::internal::{compile_recipe, compile_sources, folder_of, is_kernel_file, package};
@@ -61,11 +62,18 @@ fn build(flags: &Compile, options: &Options) -> Result<Vec<Binary>> {
             let Inputs { documents, artifacts } = Inputs::load(recipe, None, flags.dir.as_deref(), Dialect::Kernmux)?;
             compile_recipe(&documents, &artifacts, &targets, options)
         }
+        inputs if let Some(document) = inputs.iter().find(|input| is_json(input)) => {
+            Err(Error::input("compile takes source files, or one recipe and no profile").about(document.display()))
+        }
         sources => {
             let artifacts = Artifacts::folder(flags.dir.as_deref().unwrap_or(folder_of(&sources[0])));
             compile_sources(sources, &artifacts, &targets, options)
         }
     }
+}
+
+fn is_json(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.to_string_lossy().to_lowercase().starts_with("json"))
 }
 
 fn print_remarks(binary: &Binary) {

@@ -45,7 +45,8 @@ fn run_job(
     let inputs = link.during(format!("reading {}", file.display()), || inputs(file, flags, options))?;
     inputs.protect(&Vec::from_iter(flags.save.iter().map(|(_, file)| file)))?;
     let mut job = inputs.prepare(options, Watcher::audible(link))?;
-    for (name, _) in &flags.save {
+    let saved = saved_buffers(flags, &inputs);
+    for (name, _) in &saved {
         job.buffer_size(name).map_err(|error| error.about("--save"))?;
     }
     link.restart_clock();
@@ -56,7 +57,7 @@ fn run_job(
 
     // One output that cannot be written must not cost the others.
     let mut results = vec![output::write_report(flags.report.as_ref(), &report)];
-    results.extend(flags.save.iter().map(|(name, file)| save(&job, name, file)));
+    results.extend(saved.iter().map(|(name, file)| save(&job, name, file)));
     drop(job);
     let rerun = || {
         let mut job = inputs.prepare(options, Watcher::silent(link.for_side(0, "the repeat")))?;
@@ -136,6 +137,12 @@ fn inputs(file: &Path, flags: &Run, options: &Options) -> Result<Inputs> {
     Ok(Inputs { documents, artifacts })
 }
 
+/// Each buffer to save, and its file. With a kernel file, a parameter's index stands for its buffer.
+fn saved_buffers<'a>(flags: &'a Run, inputs: &'a Inputs) -> Vec<(&'a str, &'a Path)> {
+    let by_index = |name: &str| flags.kernel.global.as_ref().and(inputs.documents.buffer_argument(name.parse().ok()?));
+    flags.save.iter().map(|(name, file)| (by_index(name).unwrap_or(name), file.as_path())).collect()
+}
+
 fn save(job: &Job, name: &str, file: &Path) -> Result<()> {
     if output::is_stdout(file) { output::write(file, &job.read(name)?) } else { job.save(name, file) }
 }
@@ -143,6 +150,9 @@ fn save(job: &Job, name: &str, file: &Path) -> Result<()> {
 fn print_check(check: &Check) -> Exit {
     console::warn_all(&check.warnings);
     output::print(&format_args!("\n{check}"));
+    for row in check.inconclusive() {
+        log::warn!("{row}, but the times are too noisy to hold it to the limit of {}%", check.max_regression);
+    }
     for row in check.regressions() {
         console::error(&format_args!("{row}; the limit is {}%", check.max_regression));
     }

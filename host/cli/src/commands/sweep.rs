@@ -21,6 +21,7 @@ pub fn execute(flags: &Sweep) -> Result<Exit> {
     let study = &flags.study;
     output::prepare(study.documents(), &study.report)?;
     let inputs = Inputs::load(&study.recipe, study.profile.as_deref(), study.job.dir.as_deref(), Dialect::Kernmux)?;
+    compare::warn_of_unused_checks(study, &inputs);
     let locals: Vec<_> = flags.local.iter().map(|sizes| sizes.0.clone()).collect();
     let macros: Vec<_> = flags.define.iter().map(|(name, values)| (&**name, values.split(',').collect())).collect();
     let variants = Variant::combinations(&locals, &macros)?;

@@ -61,6 +61,21 @@ impl Documents {
         files_among(self.bindings().filter_map(|binding| binding.validate.as_ref()?.file.as_ref()), artifacts)
     }
 
+    /// Whether any binding has a `validate`.
+    #[doc(hidden)]
+    pub fn has_checks(&self) -> bool {
+        self.bindings().any(|binding| binding.validate.is_some())
+    }
+
+    /// The name of the buffer that is the first run's argument `index`.
+    #[doc(hidden)]
+    pub fn buffer_argument(&self, index: u32) -> Option<&str> {
+        match self.plan.runs.first()?.arguments.iter().find(|argument| argument.index == index)?.value {
+            plan::Value::Buffer(slice) => Some(&self.plan.buffers[slice.buffer].name),
+            _ => None,
+        }
+    }
+
     fn bindings(&self) -> impl Iterator<Item = &Binding> {
         self.plan.buffers.iter().filter_map(|buffer| Some(&*buffer.binding.as_ref()?.1))
     }

@@ -140,6 +140,9 @@ pub(crate) struct Validate {
     /// Obsolete: the length of the range, or 0 for all.
     #[schemars(skip)]
     pub size: u64,
+    /// `file` may hold nothing beyond the range. Only `--expect` asks for that.
+    #[serde(skip)]
+    pub whole_file: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -70,7 +70,9 @@ impl Probe {
 
     pub fn check_span(&self) -> Result<()> {
         if self.timeline.has_span() && !self.counting.is_on() {
-            refuse!("--marker-span needs kernels with markers, which come only from source built with optimisation");
+            refuse!(
+                "--marker-span needs kernels with markers: source, built with optimisation by a compiler that has them"
+            );
         }
         Ok(())
     }

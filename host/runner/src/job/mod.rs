@@ -11,6 +11,7 @@ mod instance;
 pub(crate) mod launches;
 mod measure;
 mod memory;
+mod pointers;
 mod programs;
 mod route;
 mod samples;
@@ -186,7 +187,7 @@ impl Job {
 impl Job {
     /// How the outputs of `other` differ from these, beyond the tolerances of their bindings.
     pub fn differences(&self, other: &Job) -> Result<Vec<Failure>> {
-        differences::between(&self.engine, &other.engine)
+        differences::between(&self.engine, &other.engine, &*self.observer)
     }
 
     /// The main device, as the report names it.

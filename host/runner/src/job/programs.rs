@@ -1,14 +1,19 @@
 //! Loads each context's programs, and finds the recipe's kernels in them.
 
-use kernmux_runtime::{Device, Executable, Kernel, Program, Source};
+use kernmux_runtime::json::format;
+use kernmux_runtime::{Device, Executable, KMX_FORMAT, Kernel, Kmx, Program, Source};
 
 use super::clock;
 use super::devices::Devices;
 use super::timeline::Timeline;
-use super::units::{Unit, is_source_code};
+use super::units::{Unit, fit_markers, is_source_code};
 use crate::error::refuse;
+use crate::options::split_options;
 use crate::plan::{self, Plan, Target};
 use crate::{Artifacts, Options, Result};
+
+/// Formats that a compiler takes, and in which no macro is left.
+const PREPROCESSED: [&str; 4] = [format::SPIRV, format::LLVM, format::PTX, KMX_FORMAT];
 
 /// A kernel of the recipe, on its device.
 #[derive(Clone)]
@@ -40,15 +45,14 @@ impl Programs {
         for (context, &site) in plan.contexts.iter().zip(&devices.of_context) {
             let device = &devices.list[site];
             let units = Unit::all(context, device.plugin().name(), artifacts, options);
-            let units = units.map_err(|error| plan.in_recipe(&context.place, error))?;
-            let load = |unit: &Unit| {
+            let mut units = units.map_err(|error| plan.in_recipe(&context.place, error))?;
+            let mut loaded = Vec::new();
+            for unit in &mut units {
                 let start = clock::now();
                 // SAFETY: the caller's duty.
-                let program = unsafe { Program::load(device, &unit.sources, &unit.options) }?;
+                loaded.extend(unsafe { load_unit(unit, device, options) }?);
                 timeline.compiled(&unit.sources[0].name, start);
-                Ok(program)
-            };
-            let loaded = units.iter().map(load).collect::<Result<Vec<_>>>()?;
+            }
             programs.contexts.push((!units.is_empty()).then(|| (Program::merge(loaded), units)));
         }
         for run in &plan.runs {
@@ -92,6 +96,27 @@ impl Programs {
         texts
     }
 
+    /// Why the caller's compile options, or the macros among them, change no program, if that is so.
+    pub fn unused_options(&self, devices: &Devices, options: &Options) -> Result<Option<String>> {
+        let (text, words) = (options.compile_options.trim(), split_options(&options.compile_options)?);
+        if words.is_empty() {
+            return Ok(None);
+        }
+        let mut compiled = Vec::new();
+        for (context, &site) in self.contexts.iter().zip(&devices.of_context) {
+            let sources = context.iter().flat_map(|(_, units)| units).flat_map(|unit| &unit.sources);
+            compiled.extend(sources.filter_map(|source| compiled_format(source, &devices.list[site])));
+        }
+        let has_macros = words.iter().any(|word| word.starts_with("-D"));
+        Ok(if compiled.is_empty() {
+            Some(format!("the options `{text}` have no effect, because every program is a binary"))
+        } else if has_macros && compiled.iter().all(|format| PREPROCESSED.contains(&format.as_str())) {
+            Some(format!("the macros in `{text}` have no effect, because no program is source code"))
+        } else {
+            None
+        })
+    }
+
     /// Tells the log how each kernel was optimised.
     pub fn log_remarks(&self) {
         if log::log_enabled!(log::Level::Info) {
@@ -122,4 +147,29 @@ impl Programs {
         };
         Ok((kernel?, units.iter().all(Unit::keeps_signs)))
     }
+}
+
+/// # Safety
+/// The unit's programs are trusted.
+unsafe fn load_unit(unit: &mut Unit, device: &Device, options: &Options) -> Result<Vec<Program>> {
+    // Where a compiler is needed and there is none, loading says so.
+    let format = unit.binary(device.plugin()).is_none().then(|| device.plugin().recognise(&unit.sources[0]).format);
+    let compiler = format.and_then(|format| device.compiler(&format).ok());
+    if let Some(compiler) = &compiler {
+        fit_markers(&mut unit.options, compiler, options);
+    }
+    // SAFETY: the caller's duty.
+    let load = |sources: &[Source]| unsafe { Program::load(device, sources, &unit.options) };
+    Ok(match &compiler {
+        Some(compiler) => unit.build(compiler, load)?,
+        None => vec![load(&unit.sources)?],
+    })
+}
+
+/// The format of a program, unless `device` runs it with no compiler.
+fn compiled_format(source: &Source, device: &Device) -> Option<String> {
+    let source = device.plugin().recognise(source);
+    let holds_binary = || Kmx::from_bytes(&source.bytes).is_ok_and(|kmx| kmx.best_for(&device.info().machine).is_ok());
+    let is_finished = source.is_native() || (source.format == KMX_FORMAT && holds_binary());
+    (!is_finished).then_some(source.format)
 }

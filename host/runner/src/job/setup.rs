@@ -94,6 +94,9 @@ impl Setup {
         let references = if validates { unsafe { references(&parts) }? } else { Vec::new() };
         // SAFETY: the caller's duty.
         let mut engine = unsafe { Engine::new(parts, &mut timeline) }?;
+        if let Some(warning) = engine.programs.unused_options(&engine.devices, &options)? {
+            observer.warning(&format!("{}: {warning}", plan.recipe.name()));
+        }
         let mut probe = Probe::new(&engine, &options, timeline);
         let start = clock::now();
         engine.ready(executions[0].depth as usize, &probe.list_options(&executions[0]))?;

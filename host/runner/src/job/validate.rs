@@ -1,6 +1,7 @@
 //! Checks buffers against their references.
 
 use super::engine::Engine;
+use super::pointers::Relocation;
 use crate::data::Comparison;
 use crate::error::refuse;
 use crate::plan::{Check, Reference};
@@ -77,20 +78,21 @@ impl Validator {
     }
 
     fn compare(&self, engine: &Engine, position: usize, check: &Check, comparison: &mut Comparison) -> Result<()> {
-        engine.read(position, |got| {
-            let got = &got[check.range.clone()];
-            let (holder, other) = match &check.reference {
-                Reference::Content(want) => return comparison.feed_content(got, want),
-                Reference::Buffer(other) => (engine, *other),
-                Reference::Device(selector) => {
-                    let found = self.references.iter().find(|(known, _)| known == selector);
-                    (&found.expect("each device that a check names is prepared").1, position)
-                }
-            };
-            holder.read(other, |want| {
-                comparison.feed(got, &want[check.range.clone()]);
+        let range = || check.range.clone();
+        engine.read(position, |got| match &check.reference {
+            Reference::Content(want) => comparison.feed_content(&got[range()], want),
+            Reference::Buffer(other) => engine.read(*other, |want| {
+                comparison.feed(&got[range()], &want[range()]);
                 Ok(())
-            })
+            }),
+            Reference::Device(selector) => {
+                let found = self.references.iter().find(|(known, _)| known == selector);
+                let (_, reference) = found.expect("each device that a check names is prepared");
+                reference.read(position, |want| {
+                    comparison.feed(&Relocation::new(engine, reference).apply(got, want)[range()], &want[range()]);
+                    Ok(())
+                })
+            }
         })
     }
 

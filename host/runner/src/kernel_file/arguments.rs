@@ -55,7 +55,7 @@ impl<'a> Given<'a> {
         let Some(binding) = self.bindings.iter_mut().find(|binding| binding.name == name) else {
             refuse!("`{name}` is not a buffer")
         };
-        if binding.validate.replace(Validate { file: Some(file), ..tolerance }).is_some() {
+        if binding.validate.replace(Validate { file: Some(file), whole_file: true, ..tolerance }).is_some() {
             refuse!("`{name}` already has a file to equal");
         }
         Ok(())

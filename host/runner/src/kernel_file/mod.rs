@@ -116,8 +116,9 @@ impl KernelFile {
         } else if source.is_native() {
             refuse!("{name}: it is neither source nor a .kmx file, and a device's own binary needs a recipe")
         } else {
-            let build = units::build_options(split_options(&options.compile_options)?, &artifacts, options);
+            let mut build = units::build_options(split_options(&options.compile_options)?, &artifacts, options);
             let compiler = default_device(&source, options.device.as_deref())?.compiler(&source.format)?;
+            units::fit_markers(&mut build, &compiler, options);
             compiler.compile(std::slice::from_ref(&source), &build)?.signatures().map(<[_]>::to_vec)
         };
         match signatures {

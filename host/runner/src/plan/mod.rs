@@ -178,6 +178,6 @@ impl Plan {
 
     /// Puts a place in the recipe before an error's message.
     pub fn in_recipe(&self, path: impl Display, error: impl Into<Error>) -> Error {
-        error.into().about(self.recipe.place(path))
+        error.into().about_file(&self.recipe.place(path))
     }
 }

@@ -5,12 +5,16 @@ use std::fs;
 use kernmux_e2e::job::{self, RAMP, filled, zeros};
 use kernmux_e2e::{Sandbox, Trial, files, install, json, trials};
 
-use crate::samples::{AFFINE, affine, edit, ramp};
+use crate::samples::{AFFINE, affine, edit, ramp, use_program};
 
 pub fn trials() -> Vec<Trial> {
     trials![
         a_compile_error_shows_the_source_line,
         options_add_up_and_programs_choose_their_backend,
+        options_that_change_no_program_draw_a_warning,
+        programs_may_define_the_same_names,
+        a_backends_own_kernel_wins,
+        compile_takes_no_profile,
         a_warm_run_starts_no_compiler,
         an_edited_header_is_rebuilt,
         a_damaged_cache_is_rebuilt,
@@ -35,6 +39,50 @@ fn options_add_up_and_programs_choose_their_backend(sandbox: &Sandbox) {
         json!([{"file": "absent.cu", "backend": "cuda"}, {"file": "k.cl", "backend": "cpu", "options": "-DA=100"}]);
     edit(sandbox, "recipe.json", |recipe| recipe["header"] = json!({"programs": programs, "options": "-DB=20"}));
     assert_eq!(sandbox.saved::<i32>("out", &["--options", "'-DC=(1 + 2)'"])[1], 124);
+}
+
+fn options_that_change_no_program_draw_a_warning(sandbox: &Sandbox) {
+    ramp(sandbox);
+    assert_eq!(sandbox.run(&["--options", "-DSTEP=4"]).succeeds().stderr, "");
+    for (target, file, cause) in [("cpu:native", "k.kmx", "is a binary"), ("spirv", "k.spv", "no program is source")] {
+        sandbox.line(&format!("compile k.cl --target {target} -o {file}")).succeeds();
+        use_program(sandbox, file);
+        sandbox.run(&["--options", "-DSTEP=4"]).succeeds().says("`-DSTEP=4` have no effect").says(cause);
+    }
+    assert_eq!(sandbox.run(&["--options", "-cl-mad-enable"]).succeeds().stderr, "");
+}
+
+/// Both kernels define `twice`, and the second also needs the library.
+fn programs_may_define_the_same_names(sandbox: &Sandbox) {
+    let runs = ["first", "second"].map(|kernel| job::launch(kernel, &[1], &[json!("out")]));
+    let twice = "int twice(int x) { return 2 * x; }\n";
+    let first = format!("{twice}kernel void first(global int *out) {{ out[0] = twice(1); }}");
+    sandbox.job(&first, &runs, &[zeros("out", "i32", 2)], &[]);
+    let second = format!("{twice}int five(void);\nkernel void second(global int *out) {{ out[1] = twice(five()); }}");
+    sandbox.write("second.cl", &second);
+    sandbox.write("library.cl", "int five(void) { return 5; }");
+    edit(sandbox, "recipe.json", |recipe| recipe["header"]["programs"] = json!(["k.cl", "library.cl", "second.cl"]));
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [2, 10]);
+    sandbox.line("compile recipe.json --target cpu:native -o k.kmx").succeeds();
+
+    sandbox.write("second.cl", second.replace("five())", "stranger)"));
+    let outcome = sandbox.run(&[]).exits(2);
+    assert_eq!(outcome.stderr.matches("undeclared identifier").count(), 1, "{}", outcome.stderr);
+    use_program(sandbox, "k.kmx");
+    assert_eq!(sandbox.saved::<i32>("out", &[]), [2, 10]);
+}
+
+fn a_backends_own_kernel_wins(sandbox: &Sandbox) {
+    ramp(sandbox);
+    sandbox.write("own.cl", format!("#define STEP 5\n{RAMP}"));
+    let programs = json!(["k.cl", {"file": "own.cl", "backend": "cpu"}]);
+    edit(sandbox, "recipe.json", |recipe| recipe["header"]["programs"] = programs);
+    assert_eq!(sandbox.saved::<i32>("out", &[])[1], 6);
+}
+
+fn compile_takes_no_profile(sandbox: &Sandbox) {
+    ramp(sandbox);
+    sandbox.line("compile recipe.json profile.json --target cpu:native -o k.kmx").exits(2).says("or one recipe");
 }
 
 fn a_warm_run_starts_no_compiler(sandbox: &Sandbox) {

@@ -4,7 +4,7 @@ use kernmux_e2e::job::{launch, recipe, with, zeros};
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, json, trials};
 
 use crate::clockwork::{self, MINUTE_NS};
-use crate::samples::{CHURN, churn, churn_runs, column, edit, ramp};
+use crate::samples::{CHURN, churn, churn_runs, column, declare, edit, ramp};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -15,6 +15,9 @@ pub fn trials() -> Vec<Trial> {
         spans_follow_uneven_work,
         a_reference_device_is_not_opened,
         different_outputs_exit_1,
+        stored_pointers_are_compared_by_where_they_lead,
+        what_a_kernel_writes_is_compared_whatever_its_type,
+        comparing_nothing_draws_a_warning,
         a_build_that_fails_is_named,
         a_sweep_survives_bad_variants,
         a_sweep_ranks_local_sizes,
@@ -84,13 +87,45 @@ fn a_reference_device_is_not_opened(sandbox: &Sandbox) {
         profile["bindings"][0]["validate"] = json!({"device": "abacus"});
         profile["execution"] = json!({"validate": true});
     });
-    assert_eq!(compare(sandbox, "--level graph").succeeds().stderr, "");
+    let outcome = compare(sandbox, "--level graph").succeeds().says("`validate` gives only its tolerances");
+    assert_eq!(outcome.stderr.lines().count(), 1, "{}", outcome.stderr);
 }
 
 fn different_outputs_exit_1(sandbox: &Sandbox) {
     ramp(sandbox);
     let report = compare(sandbox, "--b-options -DSTEP=4").exits(1).says("out[1] is 5, expected 4").json();
     assert_eq!(report["outputs_match"], false);
+}
+
+fn stored_pointers_are_compared_by_where_they_lead(sandbox: &Sandbox) {
+    let source = "#ifndef STEP
+        #define STEP 8
+        #endif
+        kernel void hop(global ulong *slots, global ulong *found) { *found = slots[1] = slots[0] + STEP; }";
+    let checked = |name| with(zeros(name, "u64", 2), json!({"validate": {"device": "cpu"}}));
+    let slots = with(checked("slots"), json!({"init": {"pointers": [{"at": 0, "name": "slots", "offset": 0}]}}));
+    let run = launch("hop", &[1], &[json!("slots"), json!("found")]);
+    sandbox.job(source, &[run], &[slots, checked("found")], &[json!({"mode": "validate"})]);
+    declare(sandbox, "slots", json!({"memory": "shared"}));
+    sandbox.run(&[]).succeeds();
+    sandbox.run(&["--options", "-DSTEP=4"]).exits(1).says("slots[1]").says("found[0]");
+    compare(sandbox, "--level graph").succeeds();
+    compare(sandbox, "--level graph --b-options -DSTEP=4").exits(1).says("slots[1]").says("found[0]");
+}
+
+fn what_a_kernel_writes_is_compared_whatever_its_type(sandbox: &Sandbox) {
+    ramp(sandbox);
+    sandbox.write_json("profile.json", &json!({}));
+    for kind in ["internal", "weight"] {
+        declare(sandbox, "out", json!({"type": kind, "size": 16}));
+        compare(sandbox, "--level graph --b-options -DSTEP=4").exits(1).says("out[1] is 5, expected 4");
+    }
+}
+
+fn comparing_nothing_draws_a_warning(sandbox: &Sandbox) {
+    ramp(sandbox);
+    sandbox.write("k.cl", "kernel void ramp(global const int *out) {}");
+    compare(sandbox, "--level graph").succeeds().says("no results are compared");
 }
 
 fn a_build_that_fails_is_named(sandbox: &Sandbox) {

@@ -8,6 +8,9 @@ const SAXPY: &str = include_str!("../../../../docs/examples/saxpy/saxpy.cl");
 pub fn trials() -> Vec<Trial> {
     trials![
         a_kernel_file_runs_with_arguments,
+        an_expected_file_has_the_buffers_length,
+        an_index_names_the_buffer_to_save,
+        a_late_compile_error_names_the_file_once,
         a_kernel_file_needs_its_flags,
         init_writes_a_job_that_runs_and_overwrites_nothing,
         init_copes_with_every_kind_of_parameter,
@@ -24,6 +27,25 @@ fn a_kernel_file_runs_with_arguments(sandbox: &Sandbox) {
     sandbox.line(&format!("{run} --expect y=near.npy")).exits(1).says("y[2]");
     sandbox.line(&format!("{run} --expect y=near.npy --mode throughput")).exits(1).prints("Average Throughput");
     sandbox.line(&format!("{run} --expect y=near.npy --atol 0.2")).succeeds();
+}
+
+fn an_expected_file_has_the_buffers_length(sandbox: &Sandbox) {
+    sandbox.write("k.cl", RAMP);
+    sandbox.write("long.npy", npy("<i4", &[1, 4, 7]));
+    sandbox.line("run k.cl --global 2 --arg out=zeros:2 --expect out=long.npy").exits(2).says("long.npy has 12 bytes");
+}
+
+fn an_index_names_the_buffer_to_save(sandbox: &Sandbox) {
+    sandbox.write("k.cl", RAMP);
+    sandbox.line("run k.cl --global 2 --arg out=zeros:2 --save 0=out.bin").succeeds();
+    assert_eq!(sandbox.take("out.bin"), [1, 0, 0, 0, 4, 0, 0, 0]);
+    sandbox.line("run k.cl --global 2 --arg out=zeros:2 --save 1=out.bin").exits(2).says("no buffer `1`");
+}
+
+fn a_late_compile_error_names_the_file_once(sandbox: &Sandbox) {
+    sandbox.write("k.cl", RAMP);
+    let outcome = sandbox.line("run k.cl --global 2 --arg out=zeros:2 --options -fbogus").exits(2).says("-fbogus");
+    assert_eq!(outcome.stderr.matches("k.cl").count(), 1, "{}", outcome.stderr);
 }
 
 fn a_kernel_file_needs_its_flags(sandbox: &Sandbox) {

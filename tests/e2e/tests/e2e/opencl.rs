@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use kernmux_e2e::job::{RAMP, launch, with, zeros};
 use kernmux_e2e::{Sandbox, Trial, json, needs, trials};
 
-use crate::samples::{edit, use_program};
+use crate::samples::{edit, ramp, use_program};
 use crate::{conformance, examples, portable};
 
 const POCL: &str = "libpocl.so.2";
@@ -22,6 +22,8 @@ pub fn trials() -> Vec<Trial> {
         a_program_without_kernels_is_refused,
         cm_needs_an_intel_gpu,
         sources_are_linked,
+        sources_that_clash_are_built_apart,
+        the_lack_of_markers_is_explained,
     ];
     on_pocl.extend(portable::trials("opencl::pocl", use_pocl));
     on_pocl.extend(portable::benchmark_trials("opencl::pocl", use_pocl));
@@ -124,6 +126,29 @@ fn linking_job(sandbox: &Sandbox, second_source: &str) {
     ramp_job(sandbox, "int stride(void); kernel void ramp(global int *out) { out[get_global_id(0)] = stride(); }", 4);
     edit(sandbox, "recipe.json", |recipe| recipe["header"]["programs"] = json!(["k.cl", "more.cl"]));
     sandbox.write("more.cl", second_source);
+}
+
+fn sources_that_clash_are_built_apart(sandbox: &Sandbox) {
+    use_pocl(sandbox);
+    ramp(sandbox);
+    sandbox.write("own.cl", format!("#define STEP 5\n{RAMP}"));
+    let programs = json!(["k.cl", {"file": "own.cl", "backend": "opencl"}]);
+    edit(sandbox, "recipe.json", |recipe| recipe["header"]["programs"] = programs);
+    assert_eq!(sandbox.saved::<i32>("out", DEVICE)[1], 6);
+}
+
+fn the_lack_of_markers_is_explained(sandbox: &Sandbox) {
+    use_pocl(sandbox);
+    ramp(sandbox);
+    let span = "--device opencl --marker-span 0:9 --trace t.json";
+    for (line, code) in [
+        ("compare recipe.json profile.json --b-device opencl --time-limit 0.1".to_owned(), 0),
+        (format!("run recipe.json profile.json {span}"), 2),
+        (format!("run k.cl --global 4 --arg out=zeros:4 {span}"), 2),
+    ] {
+        let outcome = sandbox.line(&line).exits(code).says("has no markers");
+        assert!(!outcome.stderr.contains("-fmarker-count"), "{}", outcome.stderr);
+    }
 }
 
 fn sources_are_linked(sandbox: &Sandbox) {

@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         a_marker_span_narrows_the_trace,
         refills_and_checks_are_transfers,
         a_baseline_names_the_layer_that_regressed,
+        a_noisy_baseline_hides_nothing_in_silence,
         a_file_that_is_no_baseline_is_refused,
     ];
     all.extend(needs::program("chromium").gate(trials![a_browser_shows_pages_with_names_as_text]));
@@ -99,6 +100,20 @@ fn a_baseline_names_the_layer_that_regressed(sandbox: &Sandbox) {
     let outcome = check(&[]).exits(1).says("layer `changed` of execution `latency` regressed by 10.0%");
     assert!(!outcome.stderr.contains("steady"), "{}", outcome.stderr);
     check(&["--max-regression", "15"]).succeeds();
+}
+
+fn a_noisy_baseline_hides_nothing_in_silence(sandbox: &Sandbox) {
+    clockwork::add(sandbox);
+    churn(sandbox, &[("only", 1)]);
+    let mut old = sandbox.report(&["--device", "clockwork", "--iterations", "3"]);
+    let timing = &mut old["executions"][0]["timing"];
+    timing["p75_ns"] = json!(40 * timing["median_ns"].as_u64().unwrap());
+    sandbox.write_json("old.json", &old);
+    let check = || sandbox.run(&["--device", "clockwork", "--iterations", "3", "--baseline", "old.json"]);
+    churn(sandbox, &[("only", 2)]);
+    check().succeeds().says("too noisy to hold it to the limit of 5%");
+    churn(sandbox, &[("only", 10)]);
+    check().exits(1).says("regressed by 900.0%");
 }
 
 fn a_file_that_is_no_baseline_is_refused(sandbox: &Sandbox) {

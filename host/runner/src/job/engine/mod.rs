@@ -159,6 +159,11 @@ impl Engine {
             .ok_or_else(|| Error::input(format!("buffer `{name}` has no size and no binding")))
     }
 
+    /// Where the host reaches each instance's copy of a buffer.
+    pub fn addresses(&self, position: usize) -> impl Iterator<Item = u64> {
+        self.memory.iter().filter_map(move |memory| Some(memory[position].current()?.address()? as u64))
+    }
+
     pub fn read<T>(&self, position: usize, reader: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
         self.stored(position)?.read(reader)
     }

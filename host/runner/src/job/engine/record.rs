@@ -47,7 +47,7 @@ impl Engine {
         }
         for step in &mut instance.steps {
             if let Work::Commands { commands, .. } = &mut step.work {
-                commands.finalize().map_err(|error| Error::from(error).about(self.plan.recipe.name()))?;
+                commands.finalize().map_err(|error| Error::from(error).about_file(self.plan.recipe.name()))?;
             }
         }
         Ok(instance)

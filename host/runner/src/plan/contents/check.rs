@@ -90,6 +90,9 @@ impl Reader<'_, '_> {
             let after = if written.skip > 0 { " after `skip`" } else { "" };
             refuse!("{file} has {has} bytes of data{after}, and {needs} are to be checked");
         }
+        if has > needs && written.whole_file {
+            refuse!("{file} has {has} bytes of data, and the buffer that should equal it has {needs}");
+        }
         if has > needs && written.begin == 0 && written.end.is_none() {
             self.warn(format_args!("{file} has {has} bytes of data, and only the buffer's {needs} are checked"));
         }
