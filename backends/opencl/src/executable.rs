@@ -68,7 +68,8 @@ impl Kernel {
         let info = KernelInfo {
             signature: Some(signature),
             work_group_size: number(CL_KERNEL_WORK_GROUP_SIZE),
-            local_memory_bytes: number(CL_KERNEL_LOCAL_MEM_SIZE),
+            // PoCL 5 answers 0 whatever the kernel declares.
+            local_memory_bytes: number(CL_KERNEL_LOCAL_MEM_SIZE).filter(|&bytes| bytes > 0),
             ..KernelInfo::default()
         };
         Ok((Kernel { executable: executable.clone(), name: name.to_owned(), required_local_size, described }, info))
