@@ -35,7 +35,8 @@ class Race:
         self.work, self.programs, self.target = work, programs, target
         # Containers often have the driver and no file that names it.
         (work / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-        self.drivers = {"OCL_ICD_VENDORS": str(work)}
+        # The CUDA toolkit's loader puts no slash between the folder and a file's name.
+        self.drivers = {"OCL_ICD_VENDORS": f"{work}/"}
         self.passed = True
         self.cpu = Kernmux(executable, work / "cache", variables=self.drivers)
         self.cuda, self.opencl = replace(self.cpu, device="cuda"), replace(self.cpu, device="opencl:NVIDIA")
