@@ -16,6 +16,11 @@ impl Need {
         Self((!met).then(|| reason.into()))
     }
 
+    /// For a test that can check more if it is.
+    pub fn is_met(&self) -> bool {
+        self.0.is_none()
+    }
+
     /// Met if both are.
     pub fn and(self, other: Self) -> Self {
         Self(self.0.or(other.0))

@@ -73,8 +73,12 @@ fn a_link_to_the_program_runs_with_no_home(sandbox: &Sandbox) {
 
 fn an_install_runs_with_the_checkout_gone(sandbox: &Sandbox) {
     copy(sandbox, install::prefix(), "moved");
+    run_with_the_checkout_hidden(sandbox, "moved");
+}
+
+fn run_with_the_checkout_hidden(sandbox: &Sandbox, prefix: &str) {
     copy_demo(sandbox);
-    let script = format!(r#"mount -t tmpfs empty "$0" && moved/bin/kernmux {DEMO}"#);
+    let script = format!(r#"mount -t tmpfs empty "$0" && {prefix}/bin/kernmux {DEMO}"#);
     let mut hidden = sandbox.command("unshare");
     Outcome::of(hidden.args(["-rm", "sh", "-c", &script]).arg(install::checkout())).succeeds().prints(DEMO_PASSED);
 }
@@ -90,6 +94,9 @@ fn the_release_archive_runs(sandbox: &Sandbox) {
     sandbox.tool("tar", "-xf k.tar.gz --strip-components=1 -C unpacked".split(' '));
     run_with(sandbox, &sandbox.path("unpacked")).prints("unpacked/lib/kernmux/libkernmux_cuda.so");
     assert!(sandbox.path("unpacked/share/man/man1/kernmux.1").exists());
+    if needs::private_mounts().is_met() {
+        run_with_the_checkout_hidden(sandbox, "unpacked");
+    }
 }
 
 fn cargo_install_runs(sandbox: &Sandbox) {
