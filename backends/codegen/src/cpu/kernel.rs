@@ -9,7 +9,7 @@ use super::passes::specialise::{Item, specialise};
 use super::passes::tallies::{self, Tallies};
 use super::passes::{
     assumptions, block_moves, columns, counters, idle_items, inductions, interior, merge_accesses, merge_exits,
-    private_memory, reciprocal_roots, rematerialise, tail_guard,
+    private_memory, ragged_loops, reciprocal_roots, rematerialise, tail_guard,
 };
 use super::pipelines;
 use super::plan::Plan;
@@ -158,6 +158,8 @@ impl<'a> Kernel<'a> {
             }
             if plan.vectorised[number] {
                 self.regions.regions[number] = self.on_lanes(shop, plan, self.regions.regions[number].clone())?;
+            } else if shop.optimise {
+                ragged_loops::keep_rolled(&self.across_lanes(function, plan.dimension)?);
             }
             // The loops around it will make the same promises, for longer.
             frame.promise(self.regions.regions[number].function, None);

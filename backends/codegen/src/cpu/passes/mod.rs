@@ -16,6 +16,7 @@ pub mod local_atomics;
 pub mod merge_accesses;
 pub mod merge_exits;
 pub mod private_memory;
+pub mod ragged_loops;
 pub mod reciprocal_roots;
 pub mod rematerialise;
 pub mod specialise;
