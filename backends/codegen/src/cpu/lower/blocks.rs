@@ -20,11 +20,27 @@ pub fn spell_out(function: Function, simd: Simd, spills: &mut Spills) {
         let is_local = access.address.ty().address_space() == Some(spir::LOCAL) && bytes <= SCRATCH_SLACK;
         access.replace(match simd.masked_bits {
             _ if is_local && simd.mask_constraint.is_some() => blend(&access),
-            Some(smallest) if layout.bits(access.ty.element()) >= smallest => continue,
+            Some(smallest) if layout.bits(access.ty.element()) >= smallest => {
+                let may_truncate =
+                    access.data.is_some() && access.ty.element().int_bits().is_some_and(|bits| bits < 64);
+                if may_truncate && access.mask.is_constant() && simd.mask_constraint.is_none() {
+                    hide_mask(&access);
+                }
+                continue;
+            }
             _ => whole_or_by_lane(&access, bytes, spills),
         });
         spills.release();
     }
+}
+
+/// Where LLVM 22 sees that one lane of a register is stored, it stores that lane without the truncation that AVX-512's
+/// instruction would have done, and so overwrites the neighbours.
+fn hide_mask(store: &Access) {
+    let (build, bits) = (Builder::before(store.call), Type::int(store.width() as u32));
+    let cell = build.variable(bits);
+    build.store(build.cast(Opcode::LLVMBitCast, store.mask, bits), cell);
+    store.call.set_operand(2, build.cast(Opcode::LLVMBitCast, build.load(bits, cell).volatile(), store.mask.ty()));
 }
 
 fn blend(access: &Access) -> Option<Value> {

@@ -12,7 +12,11 @@ const RANGE: [u64; 3] = [64, 32, 1];
 const TABLE: usize = 2 * 64 * 32;
 const PLAIN: Processor = Processor::Native("plain", "-cl-opt-disable");
 
-pub const TESTS: &[Portable] = portable![idioms_match_an_unoptimised_build, a_histogram_adds_to_what_was_there];
+pub const TESTS: &[Portable] = portable![
+    idioms_match_an_unoptimised_build,
+    a_histogram_adds_to_what_was_there,
+    a_lone_last_lane_stores_no_more_than_its_element
+];
 
 fn random_table() -> Vec<u32> {
     let mut random = Random(5);
@@ -48,4 +52,17 @@ fn a_histogram_adds_to_what_was_there(sandbox: &Sandbox, processor: &Processor) 
         want[13] -= value >> 6 & 1;
     }
     assert_eq!(processor.run::<u32>(sandbox, &job), want);
+}
+
+fn a_lone_last_lane_stores_no_more_than_its_element(sandbox: &Sandbox, processor: &Processor) {
+    let source = "kernel void k(global const uint *in, global uchar *out) {
+        local uint tile[33];
+        tile[get_local_id(0)] = in[get_global_id(0)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = tile[32 - get_local_id(0)];
+    }";
+    let input = random_table();
+    let job = Job { local: Some([33, 1, 1]), ..Job::new(source, 66) }.with(&input).with(&[7u8; 72]);
+    let reversed = input[..66].chunks(33).flat_map(|group| group.iter().rev().map(|&value| value as u8));
+    assert_eq!(processor.run::<u8>(sandbox, &job), Vec::from_iter(reversed.chain([7; 6])));
 }
