@@ -2,7 +2,16 @@
 
 use crate::cpu::spill::{Spills, lane_address, reload};
 use crate::cpu::vectorise::SOME_LANE;
-use crate::llvm::{Builder, Type, Value};
+use crate::llvm::{Builder, IntPredicate, Opcode, Type, Value};
+
+const SMALLEST_PAGE: u64 = 4096;
+
+/// Whether the `bytes` at `start` lie within one page. Then all can be read, if an active lane reads any.
+pub fn is_in_one_page(build: &Builder, start: Value, bytes: u64) -> Value {
+    let number = build.cast(Opcode::LLVMPtrToInt, start, Type::int(64));
+    let in_page = build.binary(Opcode::LLVMAnd, number, Value::u64(SMALLEST_PAGE - 1));
+    build.compare(IntPredicate::LLVMIntULT, in_page, Value::u64((SMALLEST_PAGE + 1).saturating_sub(bytes)))
+}
 
 #[derive(Clone, Copy)]
 pub struct Access {

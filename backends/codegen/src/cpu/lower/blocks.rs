@@ -5,13 +5,11 @@
 
 use kernmux_codegen_client::cpu_binary::SCRATCH_SLACK;
 
-use super::access::Access;
+use super::access::{Access, is_in_one_page};
 use crate::cpu::processor::Simd;
 use crate::cpu::spill::Spills;
-use crate::llvm::{Builder, Function, IntPredicate, Opcode, Place, Type, Value};
+use crate::llvm::{Builder, Function, Opcode, Place, Type, Value};
 use crate::spir;
-
-const SMALLEST_PAGE: u64 = 4096;
 
 pub fn spell_out(function: Function, simd: Simd, spills: &mut Spills) {
     let layout = function.layout();
@@ -58,11 +56,7 @@ fn whole_or_by_lane(access: &Access, bytes: u64, spills: &mut Spills) -> Option<
     let [whole, by_lane] = ["whole", "by_lane"].map(|name| build.new_block(name));
     let is_safe = match access.data {
         Some(_) => build.not(build.any(build.not(access.mask))),
-        None => {
-            let number = build.cast(Opcode::LLVMPtrToInt, access.address, Type::int(64));
-            let in_page = build.binary(Opcode::LLVMAnd, number, Value::u64(SMALLEST_PAGE - 1));
-            build.compare(IntPredicate::LLVMIntULT, in_page, Value::u64((SMALLEST_PAGE + 1).saturating_sub(bytes)))
-        }
+        None => is_in_one_page(&build, access.address, bytes),
     };
     build.branch(is_safe, whole, by_lane);
     build.move_to(by_lane);

@@ -3,15 +3,12 @@
 //! The table is as long as the index could reach, which may be more than there is. So it is read whole only where
 //! that cannot fault: inside a variable of known size, or within one page, since an active lane reads that page too.
 
-use super::access::Access;
+use super::access::{Access, is_in_one_page};
 use crate::analysis::significant_bits;
 use crate::cpu::processor::Simd;
 use crate::cpu::shuffles::Shuffle;
 use crate::cpu::vectorise::RARE;
 use crate::llvm::{Builder, Function, IntPredicate, Layout, Opcode, Type, Value};
-
-/// The smallest page of any processor.
-const PAGE_BYTES: u64 = 4096;
 
 struct Table {
     /// Where it starts: a pointer, plus multiples of uniform integers, plus a constant.
@@ -89,13 +86,7 @@ impl Table {
         let (build, rest) = Builder::splitting_before(access.call);
         let [whole, other] = ["whole_table", "split_table"].map(|name| build.new_block(name));
         let start = self.start(&build);
-        let address = build.cast(Opcode::LLVMPtrToInt, start, Type::int(64));
-        let in_page = build.binary(Opcode::LLVMAnd, address, Value::u64(PAGE_BYTES - 1));
-        build.branch(
-            build.compare(IntPredicate::LLVMIntULE, in_page, Value::u64(PAGE_BYTES - self.bytes)),
-            whole,
-            other,
-        );
+        build.branch(is_in_one_page(&build, start, self.bytes), whole, other);
 
         let result = Builder::at_start(rest).phi(access.ty);
         access.call.replace_uses(result);
