@@ -250,6 +250,9 @@ const TRUTHS: &[&str] = &[
     "(0x7fffffffffffffffULL * (uint)(9 * one)) % 1000000007ULL == 620548013 && -(1LL << 70) / (long)(one * 256) == -(1L << 62)",
     "(float)((ulong)one * (3ULL << 80)) == 0x3p80f && (long long)(0x5p70 * one) >> 70 == 5",
     "isnan(powr(-one, 2.0f)) && isnan(powr(one, INFINITY)) && pow(-one, INFINITY) == 1 && cbrt(-27 * one) == -3",
+    "({ int power; float whole; __builtin_frexp(12 * one, &power) == 0.75 && power == 4 && __builtin_modff(-2.5f * one, &whole) == -0.5f && whole == -2; })",
+    "({ float sine, cosine; __builtin_sincosf(one - 1, &sine, &cosine); sine == 0 && cosine == 1; })",
+    "__builtin_lroundf(-2.5f * one) == -3 && __builtin_lrint(2.5 * one) == 2 && __builtin_llround(0x1p40 * one) == 1L << 40",
 ];
 
 fn expressions_have_their_specified_values(sandbox: &Sandbox, processor: &Processor) {
