@@ -1,14 +1,13 @@
 //! Reading and writing whole files.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, AtFlags, CWD, Mode, OFlags};
 
-use crate::error::refuse;
 use crate::{Error, Result};
 
 /// Before the umask.
@@ -19,18 +18,7 @@ const MOST_LINKS: usize = 40;
 
 /// Reads a file, or a pipe, of at most `limit` bytes.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let failed = |error| unreadable(path, error);
-    let file = File::open(path).map_err(failed)?;
-    let length = file.metadata().map_err(failed)?.len();
-    let mut bytes = Vec::new();
-    if length <= limit {
-        bytes.reserve_exact(length as usize + 1);
-        file.take(limit + 1).read_to_end(&mut bytes).map_err(failed)?;
-    }
-    if length.max(bytes.len() as u64) > limit {
-        refuse!("{} is larger than the limit of {} MiB", path.display(), limit >> 20);
-    }
-    Ok(bytes)
+    Ok(kernmux_runtime::internal::read_bounded(path, limit)?)
 }
 
 pub(crate) fn unreadable(path: &Path, error: io::Error) -> Error {

@@ -28,6 +28,7 @@ mod commands;
 mod compile;
 mod device;
 mod error;
+mod files;
 mod folders;
 mod group;
 mod kernel;
@@ -50,6 +51,12 @@ pub use memory::{Buffer, Image, Mapping, MappingMut, Placement};
 pub use plugin::{Candidate, Config, Plugin, Probe, Registry};
 pub use profiler::Profiler;
 pub use queue::{Dispatch, Fence, Queue, Semaphore};
+
+/// For `kernmux-runner` alone. Nothing here is stable.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::files::read_bounded;
+}
 
 /// Locks `mutex`. No lock in this crate guards state that a panic could leave half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,15 +1,14 @@
 //! The inputs of a program, and how their formats are told.
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kernmux_abi::json::{More, format};
 
 use super::kmx;
-use crate::error::{error, listed};
+use crate::error::listed;
+use crate::files::read_bounded;
 use crate::{Error, Result};
 
 /// The format of a [`Kmx`](crate::Kmx) file.
@@ -68,8 +67,7 @@ impl Source {
 
     /// Reads a file, whose includes are looked for beside it.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes =
-            read_bounded(path).map_err(|cause| error!(InvalidValue, "cannot read {}: {cause}", path.display()))?;
+        let bytes = read_bounded(path, Self::MAX_BYTES)?;
         let folder = std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned()));
         Ok(Self { folder, ..Self::new(path.display().to_string(), bytes) })
     }
@@ -89,16 +87,6 @@ impl fmt::Debug for Source {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "Source({}: {} bytes of {})", self.name, self.bytes.len(), self.format)
     }
-}
-
-/// A pipe or a device has no length to go by, so the reading is bounded too.
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
-    let limit = Source::MAX_BYTES;
-    if file.metadata()?.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
-    }
-    Ok(bytes)
 }
 
 fn format_of(name: &str, bytes: &[u8]) -> &'static str {
