@@ -3,7 +3,7 @@
 //! The two come from different processes, so unlike a comparison they cannot be paired. The noise is judged from the
 //! spread inside each, and a caller should measure again before it believes a regression: see [`Baseline::confirm`].
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::path::Path;
 
@@ -56,6 +56,20 @@ impl Baseline {
             return Err(Error::input("it has no `timing`; a baseline is the report of one job").about(&baseline.name));
         }
         Ok(baseline)
+    }
+
+    /// Reads the report of a script, as a baseline for each job that has times in it, by id.
+    pub fn load_jobs(path: &Path) -> Result<BTreeMap<String, Self>> {
+        let (report, name) = (load_report(path)?, path.display().to_string());
+        let jobs = report["jobs"].as_object().into_iter().flatten();
+        let mut jobs: BTreeMap<_, _> = jobs.map(|(id, job)| (id.clone(), Self::new(name.clone(), job))).collect();
+        jobs.retain(|_, baseline| !baseline.figures.is_empty());
+        if jobs.is_empty() {
+            return Err(
+                Error::input("it has no `jobs` with times; a script's baseline is a script's report").about(name)
+            );
+        }
+        Ok(jobs)
     }
 
     fn new(name: String, report: &Value) -> Self {

@@ -53,6 +53,11 @@ pub fn set_subject(subject: impl Display) {
     *SUBJECT.lock().expect("no panic while locked") = format!("{subject}: ");
 }
 
+/// The subject as a line of its own, if there is one.
+pub fn heading() -> String {
+    SUBJECT.lock().expect("no panic while locked").strip_suffix(' ').map_or(String::new(), |line| format!("{line}\n"))
+}
+
 /// Prints an error, whatever the log level.
 pub fn error(message: &impl Display) {
     note(&format_args!("error: {}{message}", SUBJECT.lock().expect("no panic while locked")));

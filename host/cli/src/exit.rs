@@ -26,6 +26,11 @@ impl Exit {
             error.kind().into()
         })
     }
+
+    /// The same, for the writing of an output.
+    pub fn from_output(result: Result<()>) -> Self {
+        Self::from_result(result.map(|()| Self::Passed))
+    }
 }
 
 impl From<ErrorKind> for Exit {

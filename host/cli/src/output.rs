@@ -51,6 +51,11 @@ pub fn prepare<'a>(
     protect(inputs)
 }
 
+/// Whether an output given to [`prepare`] replaces a file.
+pub fn replaces_a_file() -> bool {
+    OUTPUTS.get().is_some_and(|outputs| outputs.iter().any(|file| file.exists()))
+}
+
 /// Refuses the outputs given to [`prepare`] if one would replace any of `inputs`.
 pub fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
     protect_except(inputs, &[])

@@ -149,9 +149,9 @@ pub struct KernelFlags {
 }
 
 #[derive(Args)]
-#[group(conflicts_with_all = ["file", "KernelFlags", "save", "trace", "html", "marker_span", "baseline"])]
+#[group(conflicts_with_all = ["file", "KernelFlags"])]
 pub struct ScriptFlags {
-    /// A list of jobs, each of which runs in a process of its own
+    /// A list of jobs, each with a process of its own; its id goes into the names of --save, --trace and --html files
     #[arg(long, value_name = "FILE")]
     pub script: Option<PathBuf>,
     /// How many jobs run at once [default: 1]

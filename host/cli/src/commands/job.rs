@@ -19,7 +19,12 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// Reads the documents and shows their warnings. `dir` defaults to the recipe's folder.
+    /// `dir` defaults to the recipe's folder.
+    pub fn new(documents: Documents, recipe: &Path, dir: Option<&Path>) -> Self {
+        Self { documents, artifacts: Artifacts::folder(dir.unwrap_or(folder_of(recipe))) }
+    }
+
+    /// Reads the documents and shows their warnings.
     pub fn read(recipe: &Path, profile: Option<&Path>, dir: Option<&Path>, dialect: Dialect) -> Result<Self> {
         let documents = Documents::load(recipe, profile, dialect).inspect_err(|_| {
             let extension = recipe.extension().map(|extension| extension.to_string_lossy().to_lowercase());
@@ -28,7 +33,7 @@ impl Inputs {
             }
         })?;
         console::warn_all(documents.warnings());
-        Ok(Self { documents, artifacts: Artifacts::folder(dir.unwrap_or(folder_of(recipe))) })
+        Ok(Self::new(documents, recipe, dir))
     }
 
     /// As [`read`](Self::read), and [`protect`](Self::protect)s the job's files from every output.

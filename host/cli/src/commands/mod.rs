@@ -5,6 +5,7 @@ mod compare;
 mod compile;
 mod conform;
 mod devices;
+mod extras;
 mod init;
 mod job;
 mod manual;

@@ -5,6 +5,7 @@ use std::time::Instant;
 use kernmux_runner::{Dialect, Error, Options, Result};
 use log::LevelFilter;
 
+use super::extras::Extras;
 use super::job::{self, Inputs};
 use super::script::ScriptRun;
 use crate::args::XrtRunner;
@@ -27,7 +28,6 @@ pub fn execute(flags: &XrtRunner) -> Result<Exit> {
         Some(4) | None => {}
         Some(_) => console::set_default_level(LevelFilter::Error),
     }
-    output::prepare([&flags.recipe, &flags.profile, &flags.script].into_iter().flatten(), &flags.report)?;
     let mut options = Options::default();
     options.device = flags.device.clone();
     options.iterations = Some(flags.iterations).filter(|&count| count > 0);
@@ -47,10 +47,13 @@ pub fn execute(flags: &XrtRunner) -> Result<Exit> {
             shard: flags.shard,
             report: flags.report.as_ref(),
             timeout: flags.timeout,
+            extras: Extras::default(),
+            baselines: None,
         };
         return run.execute();
     }
     let recipe = flags.recipe.as_deref().expect("the parser demands a recipe or a script");
+    output::prepare([&flags.recipe, &flags.profile].into_iter().flatten(), &flags.report)?;
     supervised(flags.timeout, |link| {
         let inputs = Inputs::load(recipe, flags.profile.as_deref(), Some(&flags.dir), Dialect::XrtRunner)?;
         let mut job = inputs.prepare(&options, Watcher::audible(link))?;

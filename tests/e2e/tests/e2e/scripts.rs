@@ -3,7 +3,8 @@
 use kernmux_e2e::job::{TICK, launch, profile, recipe, with, zeros};
 use kernmux_e2e::{Sandbox, Trial, Value, json, trials};
 
-use crate::samples::edit;
+use crate::clockwork;
+use crate::samples::{churn, edit};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -12,6 +13,9 @@ pub fn trials() -> Vec<Trial> {
         waiting_for_a_turn_is_no_timeout,
         a_broken_script_runs_nothing,
         a_script_may_come_from_windows,
+        each_job_writes_files_of_its_own,
+        each_job_is_checked_against_its_own_baseline,
+        no_output_replaces_a_jobs_program,
         shards_cover_each_job_once_and_merge,
         a_slurm_array_task_takes_its_shard,
     ]
@@ -87,6 +91,45 @@ fn a_script_may_come_from_windows(sandbox: &Sandbox) {
     let spellings = json!({"recipe": ".\\a\\recipe.json", "profile": "a\\profile.json", "dir": "a\\", "mode": "All"});
     sandbox.write_json("script.json", &json!({"version": "1.0", "jobs": [with(job(sandbox, "a", 1), spellings)]}));
     assert_eq!(sandbox.line("run --script script.json").succeeds().stderr, "");
+}
+
+fn each_job_writes_files_of_its_own(sandbox: &Sandbox) {
+    let jobs = [job(sandbox, "a", 1), with(job(sandbox, "b", 5), json!({"id": "x/b", "iterations": 5}))];
+    sandbox.write_json("script.json", &json!({"jobs": jobs}));
+    sandbox.line("run --script script.json --save ticks=ticks.bin --trace t.json --html page.html").succeeds();
+    for (id, ticks) in [("a", 1i32), ("x_b", 5)] {
+        assert_eq!(sandbox.take(&format!("ticks.{id}.bin")), ticks.to_le_bytes());
+        assert!(sandbox.take_json(&format!("t.{id}.json"))["traceEvents"].to_string().contains("tick"));
+        assert!(sandbox.take(&format!("page.{id}.html")).starts_with(b"<!"));
+    }
+    sandbox.line("run --script script.json --save absent=f.bin").exits(2).says("job `a`: --save");
+    sandbox.line("run --script script.json --trace -").exits(2).says("only one output");
+    sandbox.line("run --script script.json --trace t.json --report t.a.json").exits(2).says("two outputs");
+}
+
+fn each_job_is_checked_against_its_own_baseline(sandbox: &Sandbox) {
+    clockwork::add(sandbox);
+    let entry = |id: &str, work| {
+        churn(sandbox, &[("only", work)]);
+        sandbox.write(&format!("{id}.json"), sandbox.take("recipe.json"));
+        json!({"id": id, "recipe": format!("{id}.json"), "profile": "profile.json"})
+    };
+    let run = |jobs: &[Value], flags: &str| {
+        sandbox.write_json("script.json", &json!({"jobs": jobs}));
+        sandbox.line(&format!("run --script script.json --device clockwork {flags}"))
+    };
+    run(&[entry("steady", 20), entry("changed", 10)], "--level layer --report old.json").succeeds();
+    let jobs = [entry("steady", 20), entry("changed", 11), entry("added", 30)];
+    let outcome = run(&jobs, "--baseline old.json").exits(1).prints("job `steady`:").prints("2 of 3 jobs passed");
+    outcome.says("job `changed`: layer `only`").says("regressed by 10.0%").says("job `added` is not checked");
+    run(&jobs, "--baseline old.json --max-regression 15").succeeds();
+    run(&jobs, "--baseline profile.json").exits(2).says("a script's report");
+}
+
+fn no_output_replaces_a_jobs_program(sandbox: &Sandbox) {
+    sandbox.write_json("script.json", &json!({"jobs": [job(sandbox, "a", 1)]}));
+    sandbox.line("run --script script.json --report a/k.cl").exits(2).says("one of this command's inputs");
+    assert_eq!(sandbox.take("a/k.cl"), TICK.as_bytes());
 }
 
 fn shards_cover_each_job_once_and_merge(sandbox: &Sandbox) {
