@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use kernmux_runner::Result;
-use kernmux_runtime::{Candidate, Config, ErrorKind, Plugin, Probe, Registry};
+use kernmux_runtime::{Candidate, Config, ErrorKind, Plugin, Probe, Purpose, Registry};
 
 use crate::exit::Exit;
 use crate::supervise::{News, Supervisor, supervised};
@@ -70,16 +70,20 @@ pub fn place(path: Option<&Path>) -> String {
     path.map_or("(built in)".into(), |path| path.display().to_string())
 }
 
+/// Opens a plugin, and asks it what any job's search may.
 fn open(candidate: &Candidate) -> Result<Plugin> {
     // SAFETY: as in `install`; and this is a worker, which holds nothing else.
-    Ok(unsafe { Plugin::open(candidate, Registry::global().config()) }?)
+    let plugin = unsafe { Plugin::open(candidate, Registry::global().config()) }?;
+    plugin.claims(&[0; 256]);
+    Ok(plugin)
 }
 
 /// Tries a file that the job did not ask for. A worker may have threads by now, so it starts a new process and does
 /// not fork.
-fn screen(candidate: &Candidate) -> kernmux_runtime::Result<()> {
+fn screen(candidate: &Candidate, purpose: Purpose) -> kernmux_runtime::Result<()> {
     let mut command = Command::new("/proc/self/exe");
-    command.arg("try-plugin").args(candidate.path()).env("KERNMUX_LOG", "off").stdin(Stdio::null());
+    command.arg("try-plugin").args((purpose == Purpose::ListCompilers).then_some("--compilers"));
+    command.args(candidate.path()).env("KERNMUX_LOG", "off").stdin(Stdio::null());
     match command.output() {
         Ok(output) if output.status.code() == Some(Exit::ExecutionFailed as i32) => {
             let cause = String::from_utf8_lossy(&output.stderr);
@@ -93,6 +97,13 @@ fn screen(candidate: &Candidate) -> kernmux_runtime::Result<()> {
 }
 
 /// The hidden command behind [`screen`].
-pub fn try_plugin(path: PathBuf) -> Result<Exit> {
-    supervised(Some(PATIENCE), |_| open(&Candidate::File(path)).map(|_| Exit::Passed))
+pub fn try_plugin(path: PathBuf, lists_compilers: bool) -> Result<Exit> {
+    supervised(Some(PATIENCE), |link| {
+        let plugin = open(&Candidate::File(path))?;
+        if lists_compilers {
+            link.restart_clock();
+            link.during("listing its compilers", || plugin.compilers().map(drop)).ok();
+        }
+        Ok(Exit::Passed)
+    })
 }

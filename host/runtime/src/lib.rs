@@ -48,7 +48,7 @@ pub use kernel::{Argument, Executable, Kernel, Known, WorkRange, launch_shape};
 pub use kernmux_abi as abi;
 pub use kernmux_abi::{ChannelOrder, ChannelType, ImageAccess, ImageDesc, ImageKind, Sampler, Span, json};
 pub use memory::{Buffer, Image, Mapping, MappingMut, Placement};
-pub use plugin::{Candidate, Config, Plugin, Probe, Registry};
+pub use plugin::{Candidate, Config, Plugin, Probe, Purpose, Registry};
 pub use profiler::Profiler;
 pub use queue::{Dispatch, Fence, Queue, Semaphore};
 

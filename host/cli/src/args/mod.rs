@@ -88,7 +88,11 @@ pub enum Command {
     },
     /// Load one plugin and exit
     #[command(hide = true)]
-    TryPlugin { path: PathBuf },
+    TryPlugin {
+        path: PathBuf,
+        #[arg(long)]
+        compilers: bool,
+    },
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

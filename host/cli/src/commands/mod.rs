@@ -33,6 +33,6 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Completions { shell } => manual::completions(shell).map(|()| Exit::Passed),
         Command::Man => manual::man_page().map(|()| Exit::Passed),
         Command::Schema { document } => manual::schema(document).map(|()| Exit::Passed),
-        Command::TryPlugin { path } => crate::plugins::try_plugin(path),
+        Command::TryPlugin { path, compilers } => crate::plugins::try_plugin(path, compilers),
     }
 }

@@ -6,12 +6,12 @@ use kernmux_abi::json::format;
 
 use super::{Compiler, Source};
 use crate::error::{error, listed};
-use crate::{Device, Plugin, Registry, Result};
+use crate::{Device, Plugin, Purpose, Registry, Result};
 
 impl Registry {
     /// Every compiler, in search order. Each plugin is opened as the iterator reaches it.
     pub fn compilers(&self) -> impl Iterator<Item = Compiler> {
-        self.plugins().flat_map(|plugin| self.compilers_of(&plugin))
+        self.plugins_for(Purpose::ListCompilers).flat_map(|plugin| self.compilers_of(&plugin))
     }
 
     /// The compiler for a target such as `cpu:aarch64`.
@@ -34,7 +34,8 @@ impl Registry {
 
     /// `plugin`, then the others.
     fn plugins_from(&self, plugin: &Plugin) -> impl Iterator<Item = Plugin> {
-        std::iter::once(plugin.clone()).chain(self.plugins().filter(move |other| other != plugin))
+        std::iter::once(plugin.clone())
+            .chain(self.plugins_for(Purpose::ListCompilers).filter(move |other| other != plugin))
     }
 }
 

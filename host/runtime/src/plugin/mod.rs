@@ -14,7 +14,7 @@ use kernmux_abi::json::{CompilerInfo, DeviceInfo};
 pub(crate) use load::Tables;
 use once_cell::sync::OnceCell;
 pub use registry::Registry;
-pub use search::{Candidate, Config};
+pub use search::{Candidate, Config, Purpose};
 use serde::{Deserialize, Serialize};
 
 use crate::call::{REQUIRED, call, receive};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kernmux_abi::json::DeviceInfo;
 use once_cell::sync::OnceCell;
 
-use super::{Candidate, Config, Plugin};
+use super::{Candidate, Config, Plugin, Purpose};
 use crate::error::{ensure, error, listed};
 use crate::{Device, Error, Result};
 
@@ -26,6 +26,8 @@ struct Inner {
 struct Slot {
     candidate: Candidate,
     opened: OnceCell<Result<Plugin>>,
+    /// Whether it is safe to list its compilers.
+    listable: OnceCell<Result<()>>,
 }
 
 impl Registry {
@@ -37,7 +39,11 @@ impl Registry {
     /// # Safety
     /// Every plugin that `config` finds may be run in this process, and must keep the ABI's rules.
     pub unsafe fn new(config: Config) -> Self {
-        let slots = config.candidates().into_iter().map(|candidate| Slot { candidate, opened: OnceCell::new() });
+        let slots = config.candidates().into_iter().map(|candidate| Slot {
+            candidate,
+            opened: OnceCell::new(),
+            listable: OnceCell::new(),
+        });
         Self(Arc::new(Inner { slots: slots.collect(), config }))
     }
 
@@ -67,8 +73,13 @@ impl Registry {
 
     /// Every plugin that opens and is not shadowed, in search order. Each is opened as the iterator reaches it.
     pub fn plugins(&self) -> impl Iterator<Item = Plugin> {
+        self.plugins_for(Purpose::Identify)
+    }
+
+    /// The same, without those that the screen finds unfit for `purpose`.
+    pub(crate) fn plugins_for(&self, purpose: Purpose) -> impl Iterator<Item = Plugin> {
         let mut names = HashSet::new();
-        let opened = self.0.slots.iter().filter_map(|slot| self.open(slot, false).ok());
+        let opened = self.0.slots.iter().filter_map(move |slot| self.open(slot, Some(purpose)).ok());
         opened.filter(move |plugin| names.insert(plugin.name().to_owned()))
     }
 
@@ -92,12 +103,14 @@ impl Registry {
 
     /// The plugin called `name`, among those whose file names allow it.
     pub(crate) fn likely_plugin(&self, name: &str) -> Option<Plugin> {
-        self.0.slots.iter().find_map(|slot| {
+        let last_namesake = self.0.slots.iter().rposition(|slot| slot.candidate.seems_to_be(name));
+        self.0.slots.iter().enumerate().find_map(|(at, slot)| {
             let asked_for = slot.candidate.seems_to_be(name);
             if !asked_for && slot.candidate.declares_another_name(name) {
                 return None;
             }
-            let opened = self.open(slot, asked_for).inspect_err(|cause| {
+            let screened_for = (Some(at) != last_namesake).then_some(Purpose::Identify);
+            let opened = self.open(slot, screened_for).inspect_err(|cause| {
                 let level = if asked_for { log::Level::Warn } else { log::Level::Info };
                 log::log!(level, "skipping a plugin: {cause}");
             });
@@ -105,17 +118,26 @@ impl Registry {
         })
     }
 
-    fn open(&self, slot: &Slot, asked_for: bool) -> Result<Plugin> {
+    fn open(&self, slot: &Slot, screened_for: Option<Purpose>) -> Result<Plugin> {
         let (config, candidate) = (self.config(), &slot.candidate);
+        let screen = || match (config.screen, screened_for, candidate.path()) {
+            (Some(screen), Some(purpose), Some(_)) => screen(candidate, purpose),
+            _ => Ok(()),
+        };
+        let listable = || slot.listable.get_or_init(screen).clone();
+        // What the caller depends on anyway needs no screen later either.
+        let needs_listing = screened_for != Some(Purpose::Identify);
         let open = || {
-            if let (Some(screen), false, Some(_)) = (config.screen, asked_for, candidate.path()) {
-                screen(candidate)?;
-            }
+            if needs_listing { listable() } else { screen() }?;
             // SAFETY: whoever made the registry vouched for its plugins.
             unsafe { Plugin::open(candidate, config) }
         };
         let name = || candidate.path().map_or(candidate.presumed_name(), |path| path.display().to_string());
-        slot.opened.get_or_init(|| open().map_err(|cause| cause.about(name()))).clone()
+        let plugin = slot.opened.get_or_init(|| open().map_err(|cause| cause.about(name()))).clone()?;
+        if screened_for == Some(Purpose::ListCompilers) {
+            listable()?;
+        }
+        Ok(plugin)
     }
 
     fn missing(&self, name: &str) -> Error {

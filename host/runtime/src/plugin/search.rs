@@ -21,9 +21,9 @@ pub struct Config {
     pub codegen: PathBuf,
     /// Where compiler results are kept.
     pub cache: Option<Cache>,
-    /// Asked before a file is opened that the caller did not ask for by its name. A program that can try the file in a
-    /// child process first does so here, and so survives a plugin that crashes or hangs on load.
-    pub screen: Option<fn(&Candidate) -> Result<()>>,
+    /// Asked before a search uses a file, unless that is the last with the name that the caller asked for. A program
+    /// that can try the file in a child process first does so here, and so survives a plugin that crashes or hangs.
+    pub screen: Option<fn(&Candidate, Purpose) -> Result<()>>,
     #[doc(hidden)]
     pub _more: More,
 }
@@ -46,6 +46,16 @@ impl Config {
         let linked = self.linked.iter().map(|&(name, entry)| Candidate::Linked { name, entry });
         files.map(Candidate::File).chain(linked).collect()
     }
+}
+
+/// What a search is about to do with a plugin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// Open it, and ask its name and its [claims](crate::Plugin::claims).
+    Identify,
+    /// That, and list its [compilers](crate::Plugin::compilers), which may start its driver.
+    ListCompilers,
 }
 
 /// Something that may be a plugin.

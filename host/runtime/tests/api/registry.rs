@@ -14,7 +14,7 @@ thread_local!(static SCREENED: RefCell<Vec<String>> = RefCell::default());
 fn behind(names: &[&str], content: &[u8]) -> (TempDir, Registry) {
     let folder = TempDir::new().unwrap();
     names.iter().for_each(|name| std::fs::write(folder.path().join(name), content).unwrap());
-    let screen = |candidate: &Candidate| {
+    let screen = |candidate: &Candidate, _| {
         SCREENED.with_borrow_mut(|screened| screened.push(candidate.presumed_name()));
         Err(Error::new(ErrorKind::Unavailable, "it crashed"))
     };

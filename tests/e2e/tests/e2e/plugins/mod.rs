@@ -5,11 +5,13 @@ use std::fs;
 use kernmux_e2e::{Outcome, Sandbox, Trial, Value, install, json, trials};
 
 use crate::c_plugin;
-use crate::samples::{column, ramp};
+use crate::samples::{column, ramp, use_program};
 
 /// A name, what makes `odd.c` that way, and what its row must say.
 const BROKEN_BUILDS: &[(&str, &str, &str)] = &[
     ("aborting", "-DON_ENTRY=abort()", "SIGABRT"),
+    ("claiming", "-DON_ENTRY=plugin.claims = (void *)abort", "SIGABRT"),
+    ("compiling", "-DON_COMPILERS=abort()", "SIGABRT"),
     ("crashing", "-DON_LISTING=raise(SIGSEGV)", "SIGSEGV"),
     ("declining", "-DON_ENTRY=return NULL", "declined to open"),
     ("exiting", "-DON_ENTRY=exit(0)", "status 0"),
@@ -28,6 +30,7 @@ pub fn trials() -> Vec<Trial> {
         a_bad_device_list_is_explained,
         a_crash_in_the_chosen_plugin_names_the_device,
         the_first_plugin_of_a_name_wins,
+        a_plugin_that_crashes_shadows_no_other,
     ]
 }
 
@@ -86,6 +89,11 @@ fn each_broken_plugin_is_one_failed_row(sandbox: &Sandbox) {
         fs::rename(named, unnamed).unwrap();
     }
     assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 4, 7, 10]);
+    // These ask every plugin: for its compilers, and whether it claims a binary.
+    sandbox.line("compile k.cl --target spirv -o k.spv").succeeds().says("libcompiling.so: aborted");
+    sandbox.write("k.bin", "no program");
+    use_program(sandbox, "k.bin");
+    sandbox.run(&[]).exits(2).says("libclaiming.so: aborted").says("k.bin");
 }
 
 fn a_plugin_of_a_later_release_is_understood(sandbox: &Sandbox) {
@@ -116,6 +124,12 @@ fn the_first_plugin_of_a_name_wins(sandbox: &Sandbox) {
     assert!(error.as_str().is_some_and(|error| error.starts_with("shadowed by") && error.ends_with("cpu_next.so")));
     ramp(sandbox);
     sandbox.run(&[]).exits(3).says("status 1000");
+}
+
+fn a_plugin_that_crashes_shadows_no_other(sandbox: &Sandbox) {
+    add_odd(sandbox, "cpu", &["-DON_ENTRY=abort()"]);
+    ramp(sandbox);
+    sandbox.run(&[]).succeeds().says("plugins/libkernmux_cpu.so: aborted");
 }
 
 fn a_plugin_that_crashes_or_hangs_on_load_is_one_row(sandbox: &Sandbox) {

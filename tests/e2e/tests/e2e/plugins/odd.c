@@ -10,6 +10,9 @@
 #ifndef ON_LISTING
 #define ON_LISTING
 #endif
+#ifndef ON_COMPILERS
+#define ON_COMPILERS
+#endif
 #ifndef DEVICES
 #define DEVICES "[{\"name\": \"Odd one\", \"of_a_later_release\": {}, \"capabilities\": {\"teleports\": true}}]"
 #endif
@@ -22,6 +25,12 @@ static KernmuxStatus list_devices(KernmuxSink out, KernmuxSink error) {
     return KERNMUX_STATUS_OK;
 }
 
+static KernmuxStatus list_compilers(KernmuxSink out, KernmuxSink error) {
+    ON_COMPILERS;
+    out.write(out.context, (KernmuxBytes){(const uint8_t *)"[]", 2});
+    return KERNMUX_STATUS_OK;
+}
+
 // With no cause, and a status that no host of today knows.
 static KernmuxStatus open_device(uint32_t index, KernmuxHandle *out, KernmuxSink error) { return 1000; }
 
@@ -31,6 +40,9 @@ static const void *get_interface(KernmuxInterfaceId id) {
     runtime.create_buffer = never, runtime.create_executable = never, runtime.create_kernel = never;
     runtime.destroy_buffer = never, runtime.destroy_executable = never;
     runtime.create_commands = never, runtime.destroy_commands = never, runtime.run = never;
+    static KernmuxCompilerV1 compiler = {list_compilers};
+    compiler.compile = never;
+    if (id == KERNMUX_INTERFACE_ID_COMPILER_V1) return &compiler;
     // Later releases have more tables.
     return id == KERNMUX_INTERFACE_ID_RUNTIME_V1 || id > 100 ? &runtime : NULL;
 }
