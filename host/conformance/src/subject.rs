@@ -79,6 +79,11 @@ impl Subject {
         }
     }
 
+    /// The same, for a case that needs this kernel of them.
+    pub(crate) fn binary_with(&self, kernel: &str) -> Check<Binary> {
+        self.kernel(kernel).and_then(|_| self.binary())
+    }
+
     /// Loads one of the suite's own sources, or what was made from one.
     pub(crate) fn load(&self, sources: &[Source], options: &BuildOptions) -> kernmux_runtime::Result<Program> {
         // SAFETY: the suite's kernels stay inside the buffers that its cases give them.

@@ -1,5 +1,6 @@
 //! `kernmux conform`. One worker runs case after case; if it dies, that case has failed and another takes over.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
@@ -23,17 +24,23 @@ pub fn execute(flags: &Conform) -> Result<Exit> {
         return Err(Error::input(format!("no case's name holds `{}`", flags.only.join("` or `"))));
     }
     let journal = Journal::new()?;
+    let mut failed_closings = 0;
     while let rest @ [_, ..] = &cases[journal.marks()?.finished()..] {
         if let Err(cause) = supervised(Some(flags.timeout), |link| run_cases(flags, rest, &journal, link)) {
             let marks = journal.marks()?;
-            if !marks.ends_in_a_case() {
+            if marks.ends_in_a_case() {
+                journal.finish(&cases[marks.finished()], &Verdict::Failed(cause.to_string()))?;
+            } else if marks.finished() + rest.len() > cases.len() {
+                print_verdict("closing", "A device closes after its work.", &Verdict::Failed(cause.to_string()));
+                failed_closings += 1;
+            } else {
                 return Err(cause);
             }
-            journal.finish(&cases[marks.finished()], &Verdict::Failed(cause.to_string()))?;
         }
     }
     let marks = journal.marks()?;
     let [passed, failed, skipped] = [PASSED, FAILED, SKIPPED].map(|mark| marks.count(mark));
+    let failed = failed + failed_closings;
     output::print(&format_args!("{passed} passed, {failed} failed, {skipped} skipped\n"));
     Ok(Exit::passed_if(failed == 0))
 }
@@ -53,7 +60,18 @@ fn run_cases(flags: &Conform, cases: &[Case], journal: &Journal, link: Link) -> 
             break;
         }
     }
+    link.restart_clock();
+    link.during("closing the device", || drop(subject));
     Ok(())
+}
+
+fn print_verdict(name: &str, rule: impl Display, verdict: &Verdict) {
+    let text = match verdict {
+        Verdict::Passed => format!("passed   {name}"),
+        Verdict::Skipped(reason) => format!("skipped  {name}: {}", reason.lines().next().unwrap_or("")),
+        Verdict::Failed(seen) => format!("FAILED   {name}\nrule: {rule}\nseen: {seen}"),
+    };
+    output::print(&format_args!("{}\n", text.replace('\n', "\n         ")));
 }
 
 fn write_kernels(file: &PathBuf, targets: &[String]) -> Result<Exit> {
@@ -85,14 +103,12 @@ impl Journal {
     }
 
     fn finish(&self, case: &Case, verdict: &Verdict) -> Result<()> {
-        let (name, meaning) = (case.name(), case.meaning());
-        let (mark, text) = match verdict {
-            Verdict::Passed => (PASSED, format!("passed   {name}")),
-            Verdict::Skipped(reason) => (SKIPPED, format!("skipped  {name}: {}", reason.lines().next().unwrap_or(""))),
-            Verdict::Failed(seen) => (FAILED, format!("FAILED   {name}\nrule: {meaning}\nseen: {seen}")),
-        };
-        output::print(&format_args!("{}\n", text.replace('\n', "\n         ")));
-        self.add(mark)
+        print_verdict(case.name(), case.meaning(), verdict);
+        self.add(match verdict {
+            Verdict::Passed => PASSED,
+            Verdict::Skipped(_) => SKIPPED,
+            Verdict::Failed(_) => FAILED,
+        })
     }
 
     fn marks(&self) -> Result<Marks> {

@@ -20,12 +20,12 @@ fn ramp_works(on: &Subject, ramp: &Kernel) -> Check {
 cases! {
     /// `create_executable` takes the compiler's bytes as they are, with nothing else from the compiler.
     fn native_binary_runs(on: &Subject) -> Check {
-        ramp_works(on, &load(on, &on.binary()?.bytes)?.kernel("ramp")?)
+        ramp_works(on, &load(on, &on.binary_with("ramp")?.bytes)?.kernel("ramp")?)
     }
 
     /// The bytes given to `create_executable` are borrowed only for the call.
     fn binary_is_not_kept(on: &Subject) -> Check {
-        let mut bytes = on.binary()?.bytes;
+        let mut bytes = on.binary_with("ramp")?.bytes;
         let executable = load(on, &bytes)?;
         bytes.fill(0xff);
         ramp_works(on, &executable.kernel("ramp")?)?;
@@ -35,7 +35,7 @@ cases! {
 
     /// Destroying one executable leaves another of the same binary working.
     fn binary_loads_twice(on: &Subject) -> Check {
-        let bytes = on.binary()?.bytes;
+        let bytes = on.binary_with("ramp")?.bytes;
         let (first, second) = (load(on, &bytes)?, load(on, &bytes)?);
         ramp_works(on, &first.kernel("ramp")?)?;
         drop(first);
@@ -44,7 +44,7 @@ cases! {
 
     /// Destroying one kernel leaves another of the same name working.
     fn kernel_is_made_twice(on: &Subject) -> Check {
-        let executable = load(on, &on.binary()?.bytes)?;
+        let executable = load(on, &on.binary_with("ramp")?.bytes)?;
         let (first, second) = (executable.kernel("ramp")?, executable.kernel("ramp")?);
         drop(first);
         ramp_works(on, &second)
@@ -83,7 +83,7 @@ cases! {
 
     /// Every name that `executable_info` lists is a kernel, and none is left out.
     fn listed_kernels_exist(on: &Subject) -> Check {
-        let executable = load(on, &on.binary()?.bytes)?;
+        let executable = load(on, &on.binary_with("ramp")?.bytes)?;
         let names = need_some(executable.info()?.kernels, "it does not list an executable's kernels")?;
         require(names.iter().any(|name| name == "ramp"), format_args!("`ramp` is not among {names:?}"))?;
         names.iter().try_for_each(|name| equal(executable.kernel(name)?.name(), name))
@@ -91,7 +91,7 @@ cases! {
 
     /// The signature that `create_kernel` reads from a binary is the kernel's own.
     fn binary_tells_the_true_signature(on: &Subject) -> Check {
-        let kernel = load(on, &on.binary()?.bytes)?.kernel("neighbours")?;
+        let kernel = load(on, &on.binary_with("neighbours")?.bytes)?.kernel("neighbours")?;
         let parameters = &need_some(kernel.signature(), "its binaries do not tell signatures")?.parameters;
         let kinds: Vec<_> = parameters.iter().map(|parameter| parameter.kind).collect();
         let wanted = [ParameterKind::Buffer, ParameterKind::Local, ParameterKind::Local];

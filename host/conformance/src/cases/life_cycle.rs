@@ -125,7 +125,7 @@ cases! {
     fn commands_keep_their_objects_alive(on: &Subject) -> Check {
         let out = on.zeros(3)?;
         let mut launch = on.launch("mirror", 3, [(&on.words([1, 2, 3])?).into(), (&out).into()])?;
-        launch.kernel = on.load_binary(on.binary()?)?.kernel("mirror")?;
+        launch.kernel = on.load_binary(on.binary_with("mirror")?)?.kernel("mirror")?;
         let mut commands = on.launches([launch])?;
         let _successor = on.words([9; 3])?;
         commands.run()?;

@@ -115,7 +115,7 @@ cases! {
 
     /// Executables are loaded and destroyed on several threads at once.
     fn executables_on_many_threads(on: &Subject) -> Check {
-        let binary = on.binary()?;
+        let binary = on.binary_with("affine")?;
         together(|number| {
             let data = on.words([1])?;
             on.run([Launch {

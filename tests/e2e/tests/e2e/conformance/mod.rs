@@ -28,6 +28,7 @@ pub fn trials() -> Vec<Trial> {
     trials![
         the_cpu_passes,
         precompiled_kernels_need_no_compiler,
+        a_case_whose_kernel_is_not_supplied_is_skipped,
         each_planted_fault_fails_its_case,
         a_crash_a_hang_or_a_loss_fails_one_case,
         the_host_makes_up_for_optional_entries,
@@ -84,6 +85,13 @@ fn precompiled_kernels_need_no_compiler(sandbox: &Sandbox) {
     assert_eq!(totals(&sandbox.line(&format!("{groups} --kernels suite.kmx")).succeeds())[1..], [0, 0]);
 }
 
+fn a_case_whose_kernel_is_not_supplied_is_skipped(sandbox: &Sandbox) {
+    sandbox.write("k.cl", "kernel void unrelated(global int *out) { *out = 1; }");
+    sandbox.line("compile k.cl --target cpu:native -o k.kmx").succeeds();
+    sandbox.set_env("KERNMUX_CODEGEN", "/nonexistent");
+    passes_at_least(50, sandbox.line("conform --device cpu --kernels k.kmx")).prints("no kernel `neighbours`");
+}
+
 fn each_planted_fault_fails_its_case(sandbox: &Sandbox) {
     add_wrapper(sandbox);
     let all: Vec<_> = FAULTS.iter().map(|(_, case)| format!("--only {case}")).collect();
@@ -106,6 +114,10 @@ fn a_crash_a_hang_or_a_loss_fails_one_case(sandbox: &Sandbox) {
         let outcome = conform_with(sandbox, quirk, &format!("{cases} --timeout {limit}")).exits(1);
         assert_eq!(totals(&outcome.prints("FAILED   buffers::odd_sizes").prints(cause)), [2, 1, 0]);
     }
+    assert_eq!(
+        totals(&conform_with(sandbox, "crash_on_closing", cases).exits(1).prints("FAILED   closing")),
+        [3, 1, 0]
+    );
 }
 
 fn the_host_makes_up_for_optional_entries(sandbox: &Sandbox) {

@@ -147,6 +147,7 @@ const KernmuxPluginV1 *kernmux_plugin_entry(const KernmuxHostV1 *host) {
     if (is("no_timeouts")) runtime.wait = wait_for_ever;
     if (is("spans_in_microseconds")) runtime.read_spans = read_microseconds;
     if (is("silent_errors")) runtime.create_executable = create_executable_silently;
+    if (is("crash_on_closing")) runtime.close_device = (void *)abort;
     if (is("missing_entry")) runtime.destroy_commands = NULL;
     if (is("shifted_pixels")) images.transfer_image = transfer_image_shifted;
     if (is("intervals_in_nanoseconds")) profiler.interval_usec = interval_in_nanoseconds;
