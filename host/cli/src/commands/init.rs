@@ -17,7 +17,8 @@ pub fn execute(flags: &Init) -> Result<Exit> {
         let written = link.during(task, || init(&flags.kernel_file, &flags.output, &options))?;
         written.iter().for_each(|file| output::print(&format_args!("wrote {}\n", file.display())));
         let [recipe, profile] = ["recipe.json", "profile.json"].map(|name| flags.output.join(name));
-        output::print(&format_args!("Next: kernmux run {} {}\n", recipe.display(), profile.display()));
+        let device = flags.device.as_ref().map(|device| format!(" --device {device}")).unwrap_or_default();
+        output::print(&format_args!("Next: kernmux run {} {}{device}\n", recipe.display(), profile.display()));
         Ok(Exit::Passed)
     })
 }

@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use super::KernelFile;
 use super::draft::Draft;
 use crate::error::refuse;
-use crate::files::{self, write_atomically};
+use crate::files::{self, folder_of, write_atomically};
+use crate::options::split_options;
 use crate::schema::{profile_schema, recipe_schema};
 use crate::{Error, Options, Result, limits};
 
@@ -16,16 +17,27 @@ pub fn init(kernel_file: &Path, folder: &Path, options: &Options) -> Result<Vec<
     let file = KernelFile::open(kernel_file, None, options)?;
     let mut contents = BTreeMap::new();
     let inside = folder.canonicalize().ok().zip(kernel_file.canonicalize().ok());
+    let home = folder_of(kernel_file).canonicalize().map_err(|error| files::unreadable(kernel_file, error))?;
+    let mut words = split_options(&options.compile_options)?;
+    let given = words.clone();
+    if folder.canonicalize().ok().as_ref() != Some(&home) {
+        anchor_include_folders(&mut words, &home);
+    }
     let program = match inside.and_then(|(folder, file)| Some(file.strip_prefix(folder).ok()?.to_owned())) {
         Some(relative) => relative,
         None => {
             let name = PathBuf::from(kernel_file.file_name().unwrap_or_default());
-            gather(kernel_file.parent().unwrap_or(folder), &name, &mut contents)?;
+            let is_whole = gather(&home, &name, &mut contents)?;
+            if !is_whole || words.iter().any(|word| word.starts_with("-include")) {
+                words.push(format!("-I{}", home.display()));
+            }
             name
         }
     };
+    let rewritten = shlex::try_join(words.iter().map(String::as_str)).ok().filter(|_| words != given);
+    let compile_options = rewritten.as_ref().unwrap_or(&options.compile_options);
     let draft = Draft::new(&String::from_utf8_lossy(&file.source.bytes), &file.signatures);
-    contents.insert("recipe.json".into(), draft.recipe(&program.to_string_lossy(), &options.compile_options).into());
+    contents.insert("recipe.json".into(), draft.recipe(&program.to_string_lossy(), compile_options).into());
     contents.insert("profile.json".into(), draft.profile().into());
 
     let changes =
@@ -46,19 +58,31 @@ pub fn init(kernel_file: &Path, folder: &Path, options: &Options) -> Result<Vec<
     contents.into_iter().map(write).collect()
 }
 
-/// Reads `name` under `root`, and the files under `root` that it includes with quotes.
-fn gather(root: &Path, name: &Path, contents: &mut BTreeMap<PathBuf, Vec<u8>>) -> Result<()> {
+/// Makes each `-I` name the folder that it names from `home`, wherever the recipe is.
+fn anchor_include_folders(words: &mut [String], home: &Path) {
+    let mut follows_flag = false;
+    for word in words {
+        let flag = if follows_flag { "" } else { "-I" };
+        follows_flag = word == "-I";
+        if let Some(folder) = word.strip_prefix(flag).filter(|_| !follows_flag) {
+            *word = format!("{flag}{}", home.join(folder).display());
+        }
+    }
+}
+
+/// Reads `name` under `root`, and the files under `root` that it includes with quotes. Returns whether it includes no
+/// other file from there.
+fn gather(root: &Path, name: &Path, contents: &mut BTreeMap<PathBuf, Vec<u8>>) -> Result<bool> {
     let bytes = files::read(&root.join(name), limits::PROGRAM_BYTES)?;
     let text = String::from_utf8_lossy(&bytes).into_owned();
     contents.insert(name.to_owned(), bytes);
     let quoted = text.lines().filter_map(|line| {
         line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.split('"').nth(1)
     });
-    for header in quoted.map(|header| name.with_file_name(header)) {
+    let mut is_whole = true;
+    for header in quoted.map(|header| name.with_file_name(header)).filter(|header| root.join(header).is_file()) {
         let stays = header.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        if stays && !contents.contains_key(&header) && root.join(&header).is_file() {
-            gather(root, &header, contents)?;
-        }
+        is_whole &= stays && (contents.contains_key(&header) || gather(root, &header, contents)?);
     }
-    Ok(())
+    Ok(is_whole)
 }

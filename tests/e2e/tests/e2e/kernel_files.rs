@@ -13,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
         a_late_compile_error_names_the_file_once,
         a_kernel_file_needs_its_flags,
         init_writes_a_job_that_runs_and_overwrites_nothing,
+        init_finds_headers_that_it_does_not_copy,
         init_copes_with_every_kind_of_parameter,
     ]
 }
@@ -64,6 +65,19 @@ fn init_writes_a_job_that_runs_and_overwrites_nothing(sandbox: &Sandbox) {
     sandbox.write("recipe.json", "mine");
     sandbox.line("init saxpy.cl").exits(2).says("recipe.json");
     assert_eq!(sandbox.take("recipe.json"), b"mine");
+}
+
+fn init_finds_headers_that_it_does_not_copy(sandbox: &Sandbox) {
+    for (header, name) in [("above.h", "A"), ("src/one/b.h", "B"), ("src/two/c.h", "C")] {
+        sandbox.write(header, format!("#define {name} 1"));
+    }
+    let includes = "#include \"../above.h\"\n#include <b.h>\n#include \"c.h\"";
+    sandbox.write("src/k.cl", format!("{includes}\nkernel void k(global int *out) {{ *out = A + B + C; }}"));
+    for folder in ["far/away", "."] {
+        let made = sandbox.kernmux(&["init", "src/k.cl", "--options", "-Ione -I two", "--device", "cpu", "-o", folder]);
+        let next = made.succeeds().prints("--device cpu").stdout;
+        sandbox.line(next.split("Next: kernmux ").nth(1).unwrap().trim()).succeeds();
+    }
 }
 
 fn init_copes_with_every_kind_of_parameter(sandbox: &Sandbox) {
