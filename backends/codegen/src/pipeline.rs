@@ -109,6 +109,10 @@ impl Build<'_> {
     fn for_spirv(&mut self) -> Result<Vec<u8>> {
         if self.request.output == format::BINARY {
             self.report.log += &self.options.settle_unknown()?;
+            if self.options.flush_subnormals {
+                self.report.log +=
+                    "warning: SPIR-V keeps subnormals; give -cl-denorms-are-zero when it is compiled further\n";
+            }
         }
         if self.options.markers.ask_for_markers() {
             self.report.log += "warning: SPIR-V holds no markers; give the marker flags when it is compiled further\n";

@@ -1,16 +1,19 @@
 //! Compiles ahead of time: source files, or a recipe's programs with the variants that its runs will want.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use kernmux_runtime::json::{Shape, Signature};
-use kernmux_runtime::{Argument, Binary, Kmx, Known, Placement, Plugin, Registry, Source, WorkRange, launch_shape};
+use kernmux_runtime::{
+    Argument, Binary, Kmx, Known, Module, Placement, Plugin, Registry, Source, WorkRange, launch_shape,
+};
 
 use crate::error::refuse;
 use crate::job::launches::{plain_argument, ranges};
 use crate::job::units::{Unit, build_options};
 use crate::options::split_options;
 use crate::plan::{Contents, Plan, Run, Target, Value};
-use crate::{Artifacts, Documents, Options, Result};
+use crate::{Artifacts, Documents, Error, Options, Result};
 
 /// The size assumed of a buffer whose size the documents do not give.
 const ANY_SIZE: u64 = u64::MAX;
@@ -45,18 +48,62 @@ pub fn compile_recipe(
         if units.is_empty() {
             refuse!("{}: none of its programs is source for the target {target}", plan.recipe.name());
         }
-        for (context, unit) in units {
-            for module in unit.build(&compiler, |sources| compiler.compile(sources, &unit.options))? {
+        let mut origins = Vec::new();
+        for (context, unit) in &units {
+            let compile = |sources: &[Source]| Ok((sources.to_vec(), compiler.compile(sources, &unit.options)?));
+            for (sources, module) in unit.build(&compiler, compile)? {
+                origins.push(Origin::new(*context, &sources, unit, &module));
                 let to_specialise = module.signatures().filter(|_| !options.no_specialise).unwrap_or_default();
                 binaries.push(module.create_binary_for(&launches.shapes(
-                    context,
+                    *context,
                     to_specialise,
                     unit.keeps_signs(),
                 )?)?);
             }
         }
+        refuse_clashes(plan, &origins)?;
     }
     Ok(binaries)
+}
+
+/// What one binary was made from, and the kernels in it.
+struct Origin<'a> {
+    context: usize,
+    files: HashSet<String>,
+    options: &'a [String],
+    kernels: Vec<String>,
+}
+
+impl<'a> Origin<'a> {
+    fn new(context: usize, sources: &[Source], unit: &'a Unit, module: &Module) -> Self {
+        let files = sources.iter().map(|source| source.name.clone()).collect();
+        let kernels = module.signatures().unwrap_or_default().iter().map(|kernel| kernel.name.clone()).collect();
+        Self { context, files, options: &unit.options.options, kernels }
+    }
+
+    /// Whether a kernel that both have is the same in each.
+    fn agrees_with(&self, other: &Self) -> bool {
+        self.options == other.options && (self.files.is_subset(&other.files) || other.files.is_subset(&self.files))
+    }
+}
+
+/// A `.kmx` knows no contexts, and gives each of them the first kernel of a name.
+fn refuse_clashes(plan: &Plan, origins: &[Origin]) -> Result<()> {
+    for kernel in plan.kernels.iter().filter(|kernel| !kernel.builtin) {
+        let mut holders = origins.iter().filter(|origin| origin.kernels.contains(&kernel.instance));
+        if let Some(first) = holders.clone().next()
+            && let Some(own) = holders.find(|origin| origin.context == kernel.context)
+            && !own.agrees_with(first)
+        {
+            let cause = Error::input(format!(
+                "its kernel `{}` is built from other programs or options than that of `{}`, and a .kmx holds one \
+                 kernel of a name; compile a file for each",
+                kernel.instance, plan.contexts[first.context].place
+            ));
+            return Err(plan.in_recipe(&plan.contexts[own.context].place, cause));
+        }
+    }
+    Ok(())
 }
 
 /// The contents of `file`: plain SPIR-V if its name says so, and otherwise a `.kmx`.

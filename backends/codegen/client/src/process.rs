@@ -2,6 +2,7 @@
 
 use std::io::{self, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, Once};
@@ -107,7 +108,12 @@ impl Server {
             return Error::unavailable(format!("{program} needs LLVM 22 (Debian: libllvm22): {said}"));
         }
         let names = request.inputs.iter().map(|input| input.name.as_str()).collect::<Vec<_>>().join(", ");
-        Error::compile_failed(format!("{program} failed on {names} ({status})\n{said}").trim_end())
+        let message = format!("{program} failed on {names} ({status})\n{said}");
+        // LLVM ends in a fault on some bad input, but a kill comes from outside, such as for want of memory.
+        match status.signal() {
+            Some(libc::SIGKILL) => Error::failed(message.trim_end()),
+            _ => Error::compile_failed(message.trim_end()),
+        }
     }
 }
 

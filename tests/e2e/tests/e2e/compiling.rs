@@ -1,9 +1,9 @@
 //! `kernmux compile`: binaries made ahead of time, and snapshots.
 
-use kernmux_e2e::job::RAMP;
-use kernmux_e2e::{Sandbox, Trial, json, trials};
+use kernmux_e2e::job::{RAMP, with};
+use kernmux_e2e::{Sandbox, Trial, Value, json, trials};
 
-use crate::samples::{ramp, use_program};
+use crate::samples::{edit, ramp, use_program};
 
 const FOREIGN: &str = if cfg!(target_arch = "riscv64") { "cpu:aarch64" } else { "cpu:riscv64" };
 
@@ -12,7 +12,10 @@ pub fn trials() -> Vec<Trial> {
         a_binary_runs_with_no_source_and_no_compiler,
         a_foreign_or_damaged_binary_is_refused,
         spirv_output_is_plain_and_runs,
+        spirv_says_that_it_keeps_subnormals,
         several_sources_link,
+        contexts_that_build_a_kernel_differently_share_no_file,
+        a_killed_compiler_is_no_fault_of_the_input,
         a_format_named_by_an_extension_is_source_everywhere,
         a_failed_compile_writes_nothing,
         targets_are_listed,
@@ -55,6 +58,36 @@ fn spirv_output_is_plain_and_runs(sandbox: &Sandbox) {
     assert_eq!(module[..4], 0x0723_0203_u32.to_le_bytes());
     sandbox.write("k.spv", &module[..module.len() - 4]);
     sandbox.run(&[]).exits(2).says("k.spv");
+}
+
+fn spirv_says_that_it_keeps_subnormals(sandbox: &Sandbox) {
+    sandbox.write("k.cl", RAMP);
+    sandbox.line("compile k.cl --target spirv --options -cl-denorms-are-zero -o k.kmx").succeeds().says("subnormals");
+}
+
+fn contexts_that_build_a_kernel_differently_share_no_file(sandbox: &Sandbox) {
+    ramp(sandbox);
+    sandbox.write("twin.cl", format!("#define STEP 9\n{RAMP}"));
+    sandbox.write("library.cl", "int unused(void) { return 8; }");
+    let compile = |second: Value| {
+        edit(sandbox, "recipe.json", |recipe| {
+            recipe["resources"]["hwctxs"] = json!([with(second, json!({"name": "second"}))]);
+            recipe["resources"]["kernels"] =
+                json!([{"name": "ramp", "hwctx": "header"}, {"name": "own", "instance": "ramp", "hwctx": "second"}]);
+        });
+        sandbox.line("compile recipe.json --target cpu:native -o k.kmx")
+    };
+    compile(json!({"programs": ["k.cl"], "options": "-DSTEP=2"})).exits(2).says("hwctxs[0]").says("kernel `ramp`");
+    compile(json!({"programs": ["twin.cl"]})).exits(2).says("a file for each");
+    compile(json!({"programs": ["library.cl", "k.cl"]})).succeeds();
+}
+
+fn a_killed_compiler_is_no_fault_of_the_input(sandbox: &Sandbox) {
+    ramp(sandbox);
+    for (signal, code) in [("KILL", 3), ("ABRT", 2)] {
+        sandbox.set_env("KERNMUX_CODEGEN", sandbox.write_script("dies", &format!("ulimit -c 0; kill -{signal} $$")));
+        sandbox.run(&[]).exits(code).says(&format!("SIG{signal}"));
+    }
 }
 
 fn several_sources_link(sandbox: &Sandbox) {

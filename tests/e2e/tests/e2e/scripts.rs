@@ -123,6 +123,7 @@ fn each_job_is_checked_against_its_own_baseline(sandbox: &Sandbox) {
     let outcome = run(&jobs, "--baseline old.json").exits(1).prints("job `steady`:").prints("2 of 3 jobs passed");
     outcome.says("job `changed`: layer `only`").says("regressed by 10.0%").says("job `added` is not checked");
     run(&jobs, "--baseline old.json --max-regression 15").succeeds();
+    run(&jobs, "--max-regression 15").exits(2).says("--baseline");
     run(&jobs, "--baseline profile.json").exits(2).says("a script's report");
 }
 
