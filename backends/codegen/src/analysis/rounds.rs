@@ -7,11 +7,18 @@ use crate::llvm::{Block, Layout, Opcode, Value};
 
 /// For a block that is a whole loop: how each of its values changes from one round to the next.
 pub fn steps_by_round(block: Block, layout: Layout) -> Option<HashMap<Value, Spread>> {
-    block.successors().contains(&block).then_some(())?;
+    block.successors().contains(&block).then(|| steps_in_loop(&[block], layout))?
+}
+
+/// The same for the blocks of any loop, in the order of the flow.
+pub fn steps_in_loop(body: &[Block], layout: Layout) -> Option<HashMap<Value, Spread>> {
     let mut steps = HashMap::new();
-    for instruction in block.instructions().into_iter().filter(|instruction| !instruction.is_terminator()) {
-        let spread = if instruction.is(Opcode::LLVMPHI) {
-            let (next, _) = instruction.incoming().into_iter().find(|&(_, from)| from == block)?;
+    let instructions = body.iter().flat_map(|block| block.instructions());
+    for instruction in instructions.filter(|instruction| !instruction.is_terminator()) {
+        let spread = if instruction.is(Opcode::LLVMPHI) && instruction.block() != body[0] {
+            Spread::Varying
+        } else if instruction.is(Opcode::LLVMPHI) {
+            let (next, _) = instruction.incoming().into_iter().find(|(_, from)| body.contains(from))?;
             let counts = next.is(Opcode::LLVMAdd) && next.operand(0) == instruction;
             let advances = next.is(Opcode::LLVMGetElementPtr)
                 && next.operand(0) == instruction

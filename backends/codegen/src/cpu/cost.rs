@@ -4,11 +4,15 @@
 
 use std::collections::HashMap;
 
+use super::CACHE_LINE;
 use super::passes::local_atomics::is_private_to_thread;
 use super::processor::Simd;
 use super::vectorise::{Access, combinable, is_widened};
-use crate::analysis::{Agreement, Divergence, SINK, Spread, Sum, counted_rounds, pattern, steps_by_round};
+use crate::analysis::{
+    Agreement, Divergence, SINK, Spread, Sum, counted_rounds, pattern, steps_by_round, steps_in_loop,
+};
 use crate::llvm::{Block, Layout, Opcode, Value};
+use crate::spir;
 
 /// How many rounds a loop is taken to run if its bounds are not known.
 const ROUNDS: u64 = 64;
@@ -16,6 +20,8 @@ const ROUNDS: u64 = 64;
 const STRAGGLING: f64 = 1.7;
 /// What an unpredictable branch costs on average.
 const MISPREDICTION: f64 = 4.0;
+/// What it costs to fetch a cache line from further out.
+const LINE_FETCH: f64 = 4.0;
 /// How many of the values that a loop carries are followed round it.
 const MOST_RECURRENCES: usize = 8;
 
@@ -89,9 +95,30 @@ impl Estimate<'_> {
             }
             let leaves_loop = flow.level(number).is_some() && flow.next(flow.level(number), number).contains(&SINK);
             let guessing = self.divergence.branch(number) == Agreement::Rarely && !leaves_loop;
-            work.max(if flow.is_header(number) { self.recurrence(number) } else { 0.0 })
-                + if guessing { MISPREDICTION } else { 0.0 }
+            let round = match flow.is_header(number) {
+                true => work.max(self.recurrence(number)) + LINE_FETCH * self.column_walks(number) as f64,
+                false => work,
+            };
+            round + if guessing { MISPREDICTION } else { 0.0 }
         })
+    }
+
+    /// How many of a loop's own accesses go to a new cache line in each round, which neighbouring work-items share.
+    /// Lanes fetch it once, where each work-item on its own fetches it again.
+    fn column_walks(&self, header: usize) -> usize {
+        let flow = &self.divergence.flow;
+        let body: Vec<Block> = flow.body(header).map(|number| flow.blocks[number]).collect();
+        let steps = steps_in_loop(&body, self.layout).unwrap_or_default();
+        let leaps = |step: &Spread| step.linear().is_none_or(|form| form.stride.unsigned_abs() >= CACHE_LINE);
+        let walks = |access: &Value| {
+            access.address().is_some_and(|address| {
+                address.ty().address_space() == Some(spir::GLOBAL)
+                    && steps.get(&address).is_some_and(leaps)
+                    && matches!(Access::of(*access, self.divergence.spread(address), self.layout), Access::Block { .. })
+            })
+        };
+        let own = body.iter().filter(|&&block| flow.level(flow.number(block)) == Some(header));
+        own.flat_map(|block| block.instructions()).filter(walks).count()
     }
 
     /// The cycles that each round of a loop has to wait for the one before.

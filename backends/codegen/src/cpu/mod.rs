@@ -14,6 +14,7 @@ mod passes;
 mod pipelines;
 mod plan;
 mod processor;
+mod rows;
 mod shuffles;
 mod spill;
 mod vectorise;

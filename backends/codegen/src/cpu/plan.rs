@@ -6,6 +6,7 @@ use super::cost::Estimate;
 use super::frame::Role;
 use super::passes::merge_accesses;
 use super::processor::Simd;
+use super::rows;
 use super::vectorise::Access;
 use super::{Job, Kernel, Vectorise};
 use crate::analysis::{Agreement, Divergence, MAX_WIDTH, Spread};
@@ -158,6 +159,8 @@ fn natural_width(kernel: &Kernel, regions: &[Divergence], simd: Simd, layout: La
     while width > one_register && (wasteful(width) || too_large(width)) {
         width /= 2;
     }
+    let width =
+        regions.iter().filter_map(|region| rows::most_lanes(region, layout, one_register)).fold(width, u64::min);
     extent.map_or(width, |extent| width.min(extent.next_power_of_two())) as usize
 }
 

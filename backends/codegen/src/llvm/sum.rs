@@ -13,6 +13,8 @@ enum Extension {
     None,
     Signed,
     Unsigned,
+    /// It is not negative, so both give the same.
+    Either,
 }
 
 /// A pointer plus multiples of integers.
@@ -46,8 +48,11 @@ impl Sum {
         if let Some(number) = number(value) {
             return number.wrapping_mul(scale);
         }
+        // The parts of a sum are no larger than it if it does not wrap, and so are not negative either.
+        let stays_either = value.no_unsigned_wrap() || value.is_disjoint_or();
+        let extension = if extension == Extension::Either && !stays_either { Extension::Signed } else { extension };
         let exact = match extension {
-            Extension::None => true,
+            Extension::None | Extension::Either => true,
             Extension::Signed => value.no_signed_wrap(),
             Extension::Unsigned => value.no_unsigned_wrap(),
         };
@@ -64,13 +69,10 @@ impl Sum {
             (Some(Opcode::LLVMMul), Some(factor)) => part(0, extension, factor),
             (Some(Opcode::LLVMShl), Some(shift @ 0..63)) => part(0, extension, 1 << shift),
             (Some(Opcode::LLVMSExt), _) if extension != Extension::Unsigned => part(0, Extension::Signed, 1),
-            (Some(Opcode::LLVMZExt), _) => {
-                let signed = value.is_non_negative_extension()
-                    && value.operand(0).no_signed_wrap()
-                    && !value.operand(0).no_unsigned_wrap();
-                part(0, if signed { Extension::Signed } else { Extension::Unsigned }, 1)
-            }
+            (Some(Opcode::LLVMZExt), _) if value.is_non_negative_extension() => part(0, Extension::Either, 1),
+            (Some(Opcode::LLVMZExt), _) => part(0, Extension::Unsigned, 1),
             _ => {
+                let extension = if extension == Extension::Either { Extension::Signed } else { extension };
                 let term = self.terms.entry((value, extension)).or_default();
                 *term = term.wrapping_add(scale);
                 0

@@ -25,13 +25,13 @@ fn is_apart(access: Value, lanes: &Divergence, layout: Layout) -> bool {
         && !matches!(Access::of(access, lanes.spread(address), layout), Access::Single | Access::Block { step: 1 | -1 })
 }
 
-/// If `block` is a loop in which each lane walks along rows of its own: how often to unroll it, and those accesses.
-fn row_walk(block: Block, lanes: &Divergence, layout: Layout) -> Option<(usize, Vec<Value>)> {
+/// If `block` is a loop in which each lane walks along rows of its own, either way: how often to unroll it, and those accesses.
+pub fn row_walk(block: Block, lanes: &Divergence, layout: Layout) -> Option<(usize, Vec<Value>)> {
     let steps = steps_by_round(block, layout)?;
     (lanes.spread(block.terminator().condition()?) != Spread::Varying).then_some(())?;
     let size = |access: &Value| layout.size(access.accessed_type());
-    let step = |access: &Value| Some(steps.get(&access.address()?)?.linear()?.stride);
-    let walks = |access: &Value| is_apart(*access, lanes, layout) && step(access) == Some(size(access) as i64);
+    let step = |access: &Value| Some(steps.get(&access.address()?)?.linear()?.stride.unsigned_abs());
+    let walks = |access: &Value| is_apart(*access, lanes, layout) && step(access) == Some(size(access));
     let accesses: Vec<Value> = block.instructions().into_iter().filter(walks).collect();
     let most =
         (MOST_BYTES / accesses.iter().map(size).max()?).min(MOST_ELEMENTS).min(MOST_UNROLLED / steps.len() as u64);
