@@ -44,8 +44,9 @@ pub fn prepare(module: &Module) -> Result<(), String> {
         }
     }
     module.functions().into_iter().try_for_each(narrow_long_long)?;
-    let instructions = module.instructions().into_iter();
-    instructions.filter(|value| value.is(Opcode::LLVMZExt)).for_each(mask_low_bits);
+    let instructions = || module.instructions().into_iter();
+    instructions().filter(|value| value.is(Opcode::LLVMZExt)).for_each(mask_low_bits);
+    instructions().filter(|value| value.is(Opcode::LLVMAlloca)).for_each(keep_whole);
     Ok(())
 }
 
@@ -97,24 +98,47 @@ fn is_mistranslated(function: Function) -> bool {
 
 /// An array that decays to a pointer would be passed to a builtin under the array's own type.
 fn point_at_first_elements(call: Value) {
+    let inner = |ty: Type| Some(ty.element()).filter(|&element| element != ty && ty.vector_length().is_none());
     for (index, argument) in call.arguments().into_iter().enumerate() {
         let contents = match argument {
             _ if argument.is_global_variable() => argument.global_type(),
             _ if argument.is(Opcode::LLVMAlloca) => argument.allocated_type(),
             _ => continue,
         };
-        let inner = |ty: &Type| Some(ty.element()).filter(|element| element != ty && ty.vector_length().is_none());
-        let depth = std::iter::successors(Some(contents), inner).count();
-        if depth > 1 {
-            // The builder would fold an address whose indices are all zero, so they become zero afterwards.
-            let builder = Builder::before(call);
-            let unknown = builder.freeze(Value::u64(0));
-            let address = builder.element_address(contents, argument, &vec![unknown; depth]);
-            unknown.replace_uses(Value::u64(0));
-            unknown.erase();
+        if let Some(address) = first_part(&Builder::before(call), argument, contents, inner) {
             call.set_operand(index, address);
         }
     }
+}
+
+/// A variable that is used as the address of a pointer would take that type, and shrink to one pointer.
+fn keep_whole(variable: Value) {
+    let contents = variable.allocated_type();
+    let reached = |user: Value| match user.opcode() {
+        Some(Opcode::LLVMGetElementPtr) => user.source_type(),
+        Some(Opcode::LLVMLoad | Opcode::LLVMStore) => user.accessed_type(),
+        _ => contents.element(),
+    };
+    let mut uses = variable.uses();
+    uses.retain(|&(user, _)| reached(user).address_space().is_some() && user.intrinsic().is_none());
+    let first = || first_part(&Builder::after(variable), variable, contents, |ty| ty.members()?.first().copied());
+    if let Some(address) = (!uses.is_empty()).then(first).flatten() {
+        uses.into_iter().for_each(|(user, index)| user.set_operand(index, address));
+    }
+}
+
+/// The address of the first thing in a variable, as deep as `inner` goes. `None` if that is the whole.
+fn first_part(builder: &Builder, variable: Value, contents: Type, inner: fn(Type) -> Option<Type>) -> Option<Value> {
+    let depth = std::iter::successors(inner(contents), |&ty| inner(ty)).count();
+    (depth > 0).then(|| {
+        // The builder would fold an address whose indices are all zero, so the first becomes zero afterwards.
+        let unknown = builder.freeze(Value::i32(0));
+        let address =
+            builder.element_address(contents, variable, &[vec![unknown], vec![Value::i32(0); depth]].concat());
+        unknown.replace_uses(Value::i32(0));
+        unknown.erase();
+        address
+    })
 }
 
 /// SPIR-V's `ldexp` takes an exponent for each lane.

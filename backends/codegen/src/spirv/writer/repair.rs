@@ -19,6 +19,10 @@ struct Repair {
     literal_words: HashMap<Id, usize>,
     /// The type of a byte, and the types that point to it.
     byte_types: Vec<Id>,
+    /// The types of each struct's members, and the one type of each array's.
+    members: HashMap<Id, Vec<Id>>,
+    /// The type of each constant address, and of each composite constant with its parts.
+    constants: HashMap<Id, (Id, Vec<Id>)>,
 }
 
 /// `module`, valid, and with `notes` as strings.
@@ -46,6 +50,15 @@ impl Repair {
     fn push(&mut self, op: Op, operands: &[u32]) {
         self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
         self.words.extend(operands);
+        match (op, operands) {
+            (Op::TypeStruct, [id, members @ ..]) => _ = self.members.insert(*id, members.into()),
+            (Op::TypeArray, &[id, element, _]) => _ = self.members.insert(id, vec![element]),
+            (Op::ConstantComposite, [ty, id, parts @ ..]) => _ = self.constants.insert(*id, (*ty, parts.into())),
+            (Op::SpecConstantOp | Op::Variable | Op::ConstantNull, &[ty, id, ..]) => {
+                self.constants.insert(id, (ty, Vec::new()));
+            }
+            _ => {}
+        }
     }
 
     fn new_id(&mut self) -> Id {
@@ -61,6 +74,28 @@ impl Repair {
         if operands.len() < usize::from(u16::MAX) {
             self.push(Op::String, &operands);
         }
+    }
+
+    /// Writes a composite constant. The back end types each address in one by what it points at, and so the rows of a
+    /// table differently from each other.
+    fn composite(&mut self, ty: Id, id: Id, parts: &[Id]) {
+        let mut members = self.members.get(&ty).cloned().unwrap_or_default().into_iter().cycle();
+        let parts = parts.iter().map(|&part| members.next().map_or(part, |member| self.retyped(part, member)));
+        let operands: Vec<Id> = [ty, id].into_iter().chain(parts).collect();
+        self.push(Op::ConstantComposite, &operands);
+    }
+
+    fn retyped(&mut self, constant: Id, ty: Id) -> Id {
+        let Some((_, parts)) = self.constants.get(&constant).filter(|(own, _)| *own != ty).cloned() else {
+            return constant;
+        };
+        let id = self.new_id();
+        match (self.members.contains_key(&ty), parts.is_empty()) {
+            (true, false) => self.composite(ty, id, &parts),
+            (true, true) => self.push(Op::ConstantNull, &[ty, id]),
+            (false, _) => self.push(Op::SpecConstantOp, &[ty, id, Op::Bitcast as u32, constant]),
+        }
+        id
     }
 
     fn copy(&mut self, instruction: &Instruction<'_>) {
@@ -88,6 +123,7 @@ impl Repair {
                 self.push(Op::SpecConstantOp, &[ty, bytes, Op::Bitcast as u32, variable]);
                 self.push(Op::SpecConstantOp, &[ty, id, op, bytes, offset]);
             }
+            (Op::ConstantComposite, [ty, id, parts @ ..]) => self.composite(*ty, *id, parts),
             (op, operands) => self.push(op, operands),
         }
     }

@@ -8,7 +8,12 @@ const STANDARD: &str = "-cl-std=CL2.0";
 
 pub fn trials() -> Vec<Trial> {
     let mut all = trials![our_spirv_matches_source, our_spirv_keeps_signatures, printf_prints, images_are_sampled];
-    all.extend(trials![habits_of_c_survive, shuffles_survive, long_long_is_refused_where_it_matters]);
+    all.extend(trials![
+        habits_of_c_survive,
+        pointers_in_variables_survive,
+        shuffles_survive,
+        long_long_is_refused_where_it_matters
+    ]);
     all.extend(needs::program("clang-22").gate(trials![
         clangs_spirv_matches_source,
         clangs_lost_signs_draw_a_warning,
@@ -64,6 +69,26 @@ fn habits_of_c_survive(sandbox: &Sandbox) {
     assert_matches_source(sandbox, &["habits"]);
 }
 
+const POINTERS: &str = "typedef struct { global const uint *at; int step; } View;
+    constant int ODD[3] = {1, 3, 5}, EVEN[2] = {8, 6};
+    constant struct { constant int *row; int length; } ROWS[3] = {{ODD + 1, 2}, {EVEN, 1}, {0, 0}};
+    uint next(View *view) { return view->at[view->step]; }
+    uint across(global const uint **rows, View *views) { return rows[0][2] + rows[1][3] + next(views + 1); }
+    kernel void pointers(global const uint *in, global uint *out) {
+        int i = get_global_id(0);
+        View view;
+        view.at = in + i, view.step = i % 3;
+        global const uint *rows[3] = {in, in + 5, in + 9}, *grid[2][2] = {{in, in + 1}, {in + 2, in + 3}};
+        View views[2] = {{in, 1}, {in + i, 2}};
+        out[i] = view.at[1] + next(&view) + rows[i % 3][i] + rows[0][1] + ROWS[i & 1].row[ROWS[i & 1].length - 1];
+        out[32 + i] = across(rows, views) + across(grid[0], views) + grid[i & 1][1][0] + views[0].at[4];
+    }";
+
+fn pointers_in_variables_survive(sandbox: &Sandbox) {
+    compile(sandbox, POINTERS);
+    assert_matches_source(sandbox, &["pointers"]);
+}
+
 fn shuffles_survive(sandbox: &Sandbox) {
     compile(
         sandbox,
@@ -87,7 +112,7 @@ fn clangs_lost_signs_draw_a_warning(sandbox: &Sandbox) {
 }
 
 fn our_spirv_is_valid(sandbox: &Sandbox) {
-    for source in [TOUR, PRINTER, SAMPLER] {
+    for source in [TOUR, POINTERS, PRINTER, SAMPLER] {
         compile(sandbox, source);
         sandbox.tool("spirv-val", "--target-env spv1.2 k.spv".split(' '));
     }
