@@ -5,6 +5,7 @@ mod alignment;
 mod division;
 mod generic;
 mod libm;
+mod padding;
 mod printf;
 mod shuffles;
 mod support;
@@ -71,6 +72,7 @@ pub fn flatten(module: Module, target: builtins::Target, snapshots: &mut Snapsho
     inline(&module)?;
     let_barriers_write(&module);
     division::guard(&module);
+    padding::define(&module);
     printf::lower(&module)?;
     generic::resolve(&module)?;
     module.run_passes("globaldce", None)?;

@@ -162,3 +162,6 @@ KERNEL(21) {
     if (v < 100) out[i] = bytes[8 * W * H - 100 + v] + in[2 * W * H - 100 + v];
     if (v & 1) out[W * H + i] = bytes[(v >> 5) + 9] + in[min((uint)v, 11u)] + bytes[128 + (char)v];
 }
+
+// The unspecified fourth lane spoils no other.
+KERNEL(22) { START(22); out[i] = as_uint(vload3(i, bytes) + (uchar3)1) & 0xffffff; }
