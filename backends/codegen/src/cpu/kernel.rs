@@ -9,7 +9,7 @@ use super::passes::specialise::{Item, specialise};
 use super::passes::tallies::{self, Tallies};
 use super::passes::{
     assumptions, block_moves, columns, counters, idle_items, inductions, interior, merge_accesses, merge_exits,
-    private_memory, ragged_loops, reciprocal_roots, rematerialise, tail_guard,
+    private_memory, ragged_loops, reciprocal_roots, rematerialise, tail_guard, wrapping_indices,
 };
 use super::pipelines;
 use super::plan::Plan;
@@ -45,6 +45,17 @@ impl Workshop<'_> {
 
     fn simplify(&self, function: Function, pipeline: &str) -> Result<(), String> {
         self.run(function, if self.optimise { pipeline } else { pipelines::ESSENTIAL })
+    }
+
+    /// Optimises the whole module. With `loops_on_lanes`, LLVM vectorises what it can of the scalar regions.
+    pub fn finish(&self, loops_on_lanes: bool) -> Result<(), String> {
+        let run = |pipeline: &str| self.module.run_passes(pipeline, Some(&self.processor.machine));
+        run(&pipelines::join(self.optimise))?;
+        if self.optimise && loops_on_lanes {
+            self.module.definitions().into_iter().for_each(wrapping_indices::keep_scalar);
+            run(pipelines::LOOPS_ON_LANES)?;
+        }
+        if self.optimise { run(pipelines::TIDY) } else { Ok(()) }
     }
 }
 

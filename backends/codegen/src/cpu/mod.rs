@@ -101,7 +101,7 @@ pub fn compile(module: Module, job: &Job, snapshots: &mut Snapshots) -> Result<P
     reached("work-items")?;
 
     let loops_on_lanes = job.vectorise != Vectorise::Never && plans.iter().any(|plan| plan.vectorised.contains(&false));
-    module.run_passes(&pipelines::finish(job.optimise, loops_on_lanes), Some(&processor.machine))?;
+    shop.finish(loops_on_lanes)?;
     if job.flush_subnormals {
         let entries = manifest.kernels.iter().filter_map(|entry| module.function(&entry.symbol));
         entries.for_each(|entry| flush_subnormals(entry, &job.machine.architecture));

@@ -31,18 +31,17 @@ pub const VECTOR: &str = "mem2reg,instsimplify,simplifycfg,adce,early-cse,correl
 pub const INTERIOR: &str = "simplifycfg,adce";
 
 /// On the whole module, with the work-item loops in place.
-pub fn finish(optimise: bool, loops_on_lanes: bool) -> String {
+pub fn join(optimise: bool) -> String {
     const SIMPLIFY: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
         correlated-propagation,loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch),\
         loop(indvars,loop-deletion,loop-unroll-full),gvn,instcombine<no-verify-fixpoint>,dse,\
         loop-mssa(licm<allowspeculation>),adce,simplifycfg";
-    const TIDY: &str = "vector-combine,loop-unroll<O2>,instcombine<no-verify-fixpoint>,sink,div-rem-pairs,simplifycfg";
-    let functions = match (optimise, loops_on_lanes) {
-        (false, _) => ESSENTIAL.to_owned(),
-        (true, false) => format!("{SIMPLIFY},{TIDY}"),
-        (true, true) => {
-            format!("{SIMPLIFY},loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,{TIDY}")
-        }
-    };
-    format!("always-inline,globaldce,function({functions})")
+    format!("always-inline,globaldce,function({})", if optimise { SIMPLIFY } else { ESSENTIAL })
 }
+
+/// After that, if a region has stayed scalar.
+pub const LOOPS_ON_LANES: &str = "function(loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer)";
+
+/// Last of all.
+pub const TIDY: &str =
+    "function(vector-combine,loop-unroll<O2>,instcombine<no-verify-fixpoint>,sink,div-rem-pairs,simplifycfg)";

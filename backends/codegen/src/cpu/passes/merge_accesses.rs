@@ -114,6 +114,12 @@ fn runs_in(block: Block, lanes: &Divergence, layout: Layout, exclusive: &dyn Fn(
         };
         closed.extend(open.extract_if(.., |run| fits(run) && run.has(offset)));
         let member = Member { access, offset, place };
+        // This store draws the earlier ones of its run down with it, past loads that a later one could rise to.
+        let sinking = open.iter().filter(|run| stores && fits(run)).flat_map(|run| &run.members);
+        let sinking: Vec<i64> = sinking.map(|member| member.offset).collect();
+        closed.extend(
+            open.extract_if(.., |run| !run.stores && run.base == base && !sinking.iter().all(|&at| run.has(at))),
+        );
         match open.iter_mut().find(|run| fits(run)) {
             Some(run) => run.members.push(member),
             None => open.push(Run { base, element, stores, members: vec![member] }),

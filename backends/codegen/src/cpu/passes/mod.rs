@@ -22,3 +22,4 @@ pub mod rematerialise;
 pub mod specialise;
 pub mod tail_guard;
 pub mod tallies;
+pub mod wrapping_indices;

@@ -15,7 +15,9 @@ const PLAIN: Processor = Processor::Native("plain", "-cl-opt-disable");
 pub const TESTS: &[Portable] = portable![
     idioms_match_an_unoptimised_build,
     a_histogram_adds_to_what_was_there,
-    a_lone_last_lane_stores_no_more_than_its_element
+    a_lone_last_lane_stores_no_more_than_its_element,
+    an_index_wraps_round_in_a_loop,
+    a_row_is_updated_in_order,
 ];
 
 fn random_table() -> Vec<u32> {
@@ -65,4 +67,33 @@ fn a_lone_last_lane_stores_no_more_than_its_element(sandbox: &Sandbox, processor
     let job = Job { local: Some([33, 1, 1]), ..Job::new(source, 66) }.with(&input).with(&[7u8; 72]);
     let reversed = input[..66].chunks(33).flat_map(|group| group.iter().rev().map(|&value| value as u8));
     assert_eq!(processor.run::<u8>(sandbox, &job), Vec::from_iter(reversed.chain([7; 6])));
+}
+
+fn an_index_wraps_round_in_a_loop(sandbox: &Sandbox, processor: &Processor) {
+    let source = "kernel void k(global const uint *in, global uint *out) {
+        int row = get_global_id(0);
+        for (int j = 0; j < 256; j++) out[row * 256 + j] = in[row * 256 + ((j + 37) & 255)];
+    }";
+    let mut input = random_table();
+    let job = Job::new(source, TABLE / 256).with(&input).with(&[0u32; TABLE]);
+    input.chunks_mut(256).for_each(|row| row.rotate_left(37));
+    assert!(processor.run::<u32>(sandbox, &job) == input);
+}
+
+fn a_row_is_updated_in_order(sandbox: &Sandbox, processor: &Processor) {
+    let source = "kernel void k(global uint *rows) {
+        global uint *row = rows + get_global_id(0) * 64;
+        uint carry = 1;
+        for (int j = 0; j < 48; j++) { row[j + 1] = carry; row[j] += carry; carry ^= row[j + 2]; }
+    }";
+    let mut rows = random_table();
+    let job = Job::new(source, TABLE / 64).with(&rows);
+    for row in rows.chunks_mut(64) {
+        let mut carry = 1;
+        for j in 0..48 {
+            (row[j + 1], row[j]) = (carry, row[j].wrapping_add(carry));
+            carry ^= row[j + 2];
+        }
+    }
+    assert!(processor.run::<u32>(sandbox, &job) == rows);
 }
