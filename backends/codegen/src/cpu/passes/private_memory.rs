@@ -10,6 +10,9 @@ use crate::analysis::{Divergence, Spread, Sum};
 use crate::cpu::frame::{Fields, Frame, Role};
 use crate::llvm::{Builder, Function, Layout, Opcode, Type, Value};
 
+/// Each piece of an indexed access may become a gather or a scatter. Long ones may have this many beyond their first four.
+const MOST_EXTRA_PIECES: u64 = 64;
+
 impl Frame {
     /// The address of this work-item's element, of `size` bytes, at `offset` in its private memory.
     pub fn item_address(&self, build: &Builder, offset: Value, size: u64) -> Value {
@@ -76,7 +79,11 @@ fn granule(layout: Layout, alignment: u64, accesses: &[Value]) -> Option<u64> {
         let is_array = access.accessed_type() != element(access) && access.accessed_type().vector_length().is_none();
         can_be_cut(element(access)) && (!is_array || layout.size(element(access)) == granule)
     };
-    accesses.iter().all(fits).then_some(granule)
+    let is_indexed =
+        |access: &&Value| Sum::of_address(access.address().expect("an access"), layout).0.terms().count() > 0;
+    let extra = |access: &Value| (layout.size(access.accessed_type()) / granule).saturating_sub(4);
+    let extra_pieces: u64 = accesses.iter().filter(is_indexed).map(extra).sum();
+    (accesses.iter().all(fits) && extra_pieces <= MOST_EXTRA_PIECES).then_some(granule)
 }
 
 fn interleave(frame: &Frame, access: Value, start: u64, granule: u64) {
