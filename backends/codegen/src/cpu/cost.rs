@@ -145,10 +145,10 @@ impl Estimate<'_> {
     pub fn vector(&self, width: usize) -> f64 {
         self.weighted(|number, block| {
             let flow = &self.divergence.flow;
-            let straggles =
-                flow.loops_around(number).any(|header| self.divergence.leaving(header) == Agreement::Rarely);
+            let ragged =
+                flow.loops_around(number).filter(|&header| self.divergence.leaving(header) == Agreement::Rarely);
             let work: f64 = block.instructions().into_iter().map(|instruction| self.on_lanes(instruction, width)).sum();
-            work / width as f64 * if straggles { STRAGGLING } else { 1.0 }
+            work / width as f64 * STRAGGLING.powi(ragged.count() as i32)
         })
     }
 

@@ -68,7 +68,7 @@ impl Vectoriser<'_> {
         let access = Access::of(instruction, self.divergence.spread(address), self.layout);
         let special = || match access {
             Access::Single => self.single(instruction, &transfer, base),
-            Access::Block { step } if mask != Mask::Full || !self.moves_in_tiles(&transfer) => {
+            Access::Block { step } if mask != Mask::Full || !self.prefers_rows(&transfer, step) => {
                 self.block(&transfer, base, step)
             }
             _ => {
@@ -98,6 +98,11 @@ impl Vectoriser<'_> {
     /// Whether a lane's elements are worth moving at once, and sorting by shuffles.
     fn is_row(&self, transfer: &Transfer) -> bool {
         transfer.count >= 4 || self.moves_in_tiles(transfer)
+    }
+
+    /// Whether that beats one wide access too, whose shuffles LLVM makes a poor job of once a lane has many elements.
+    fn prefers_rows(&self, transfer: &Transfer, step: i64) -> bool {
+        (8..=step.unsigned_abs() as usize).contains(&transfer.count) || self.moves_in_tiles(transfer)
     }
 
     /// An access whose addresses follow no pattern.
@@ -210,7 +215,7 @@ impl Vectoriser<'_> {
         (0..count).map(|at| self.build.permute(loaded, (0..width).map(|lane| Some(place(lane) + at)))).collect()
     }
 
-    /// Moves the first elements of each lane at once, and gathers the rest. `address` gives one lane's address, and
+    /// Moves each lane's elements a power of two at once, and gathers the last few. `address` gives one lane's address, and
     /// `addresses` those of all.
     fn in_rows(&self, transfer: &Transfer, addresses: Value, address: &dyn Fn(usize) -> Value) -> Vec<Value> {
         let rows = 1 << transfer.count.ilog2();
@@ -220,7 +225,12 @@ impl Vectoriser<'_> {
             ..*transfer
         };
         let rest = self.element_at(transfer, addresses, rows as i64);
-        [self.transposed(&part(0..rows), address), self.gathered(&part(rows..transfer.count), rest, &[])].concat()
+        let (first, others) = (self.transposed(&part(0..rows), address), part(rows..transfer.count));
+        let others = match self.is_row(&others) {
+            true => self.in_rows(&others, rest, &|lane| self.element_at(transfer, address(lane), rows as i64)),
+            false => self.gathered(&others, rest, &[]),
+        };
+        [first, others].concat()
     }
 
     /// A gather or a scatter for each element, or for all at once if they fit one integer. Each call gets `marks`.
