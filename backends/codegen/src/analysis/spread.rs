@@ -84,10 +84,7 @@ pub enum Rule {
 /// loads and stores too: it does not say that the instruction may be moved.
 pub fn is_idempotent(instruction: Value) -> bool {
     match instruction.callee() {
-        Some(callee) => callee.intrinsic().is_some_and(|name| {
-            // Inlining leaves such a declaration for each `restrict` parameter. It does nothing.
-            name == "experimental.noalias.scope.decl" || callee.has_attribute(Place::Function, "speculatable")
-        }),
+        Some(callee) => callee.intrinsic().is_some() && callee.has_attribute(Place::Function, "speculatable"),
         None if instruction.is(Opcode::LLVMFence) => true,
         None => !(instruction.is(Opcode::LLVMCall) || instruction.is_volatile() || instruction.is_atomic()),
     }

@@ -16,7 +16,6 @@ pub use self::alignment::allow_unaligned_vectors;
 pub use self::support::lacks_a_function;
 use crate::builtins;
 use crate::llvm::{Linkage, Module, Place, Value};
-use crate::primitive::BARRIER;
 use crate::snapshots::Snapshots;
 use crate::spir;
 
@@ -70,7 +69,7 @@ pub fn flatten(module: Module, target: builtins::Target, snapshots: &mut Snapsho
     builtins::link(&module, target)?;
     snapshots.take("builtins", || module.text());
     inline(&module)?;
-    let_barriers_write(&module);
+    forget_inlined_restrict(&module);
     division::guard(&module);
     padding::define(&module);
     printf::lower(&module)?;
@@ -102,11 +101,14 @@ fn inline(module: &Module) -> Result<(), String> {
     Ok(())
 }
 
-/// Inlining marks every call as leaving a `restrict` parameter's memory alone, but other work-items write to it while
-/// this one synchronises.
-fn let_barriers_write(module: &Module) {
-    let instructions = module.instructions().into_iter();
-    for synchronising in instructions.filter(|instruction| instruction.is_atomic() || instruction.calls(BARRIER)) {
-        synchronising.drop_metadata("noalias");
+/// Inlining keeps a function's `restrict` as marks on its instructions. LLVM would take those to hold across barriers, and
+/// from one call in a loop to the next, where the pointers may have been swapped. A kernel's own `restrict` stays.
+fn forget_inlined_restrict(module: &Module) {
+    for instruction in module.instructions() {
+        if instruction.intrinsic().as_deref() == Some("experimental.noalias.scope.decl") {
+            instruction.erase();
+        } else {
+            ["noalias", "alias.scope"].into_iter().for_each(|kind| instruction.drop_metadata(kind));
+        }
     }
 }

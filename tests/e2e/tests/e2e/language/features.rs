@@ -13,6 +13,7 @@ pub const TESTS: &[Portable] = portable![
     asynchronous_copies_gather_and_scatter,
     state_survives_barriers_in_a_loop,
     restrict_does_not_hide_other_work_items,
+    restrict_holds_for_one_call,
     a_table_of_pointers_still_aliases_after_a_barrier,
     large_values_are_copied_and_cleared,
     program_variables_outlast_launches,
@@ -169,6 +170,28 @@ fn restrict_does_not_hide_other_work_items(sandbox: &Sandbox, processor: &Proces
         }";
     let job = Job { local: Some([4, 1, 1]), ..Job::new(source, 4) }.with(&[9; 5]);
     assert_eq!(processor.run::<i32>(sandbox, &job), [2, 3, 50, 9, 9]);
+}
+
+fn restrict_holds_for_one_call(sandbox: &Sandbox, processor: &Processor) {
+    let source = "uint advance(global uint *restrict from, global uint *restrict to, int own, int same) {
+        uint old = from[own];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        uint older = to[own];
+        to[same] = old + 1;
+        return older;
+    }
+    kernel void k(global const int *zeros, global uint *out) {
+        int own = get_local_id(0), same = own + zeros[own];
+        global uint *from = out, *to = out + 4, *spare;
+        uint sum = 0;
+        for (int round = 0; round < 301; round++) {
+            sum += advance(from, to, own, same);
+            spare = from, from = to, to = spare;
+        }
+        out[8 + own] = sum;
+    }";
+    let job = Job { local: Some([4, 1, 1]), ..Job::new(source, 4) }.with(&[0; 4]).with(&[0; 12]);
+    assert_eq!(processor.run::<[u32; 4]>(sandbox, &job), [[300; 4], [301; 4], [(0..300).sum(); 4]]);
 }
 
 fn a_table_of_pointers_still_aliases_after_a_barrier(sandbox: &Sandbox, processor: &Processor) {
