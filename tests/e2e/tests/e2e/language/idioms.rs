@@ -17,6 +17,7 @@ pub const TESTS: &[Portable] = portable![
     a_histogram_adds_to_what_was_there,
     a_lone_last_lane_stores_no_more_than_its_element,
     an_index_wraps_round_in_a_loop,
+    a_counter_wraps_round_in_a_loop,
     a_row_is_updated_in_order,
 ];
 
@@ -78,6 +79,17 @@ fn an_index_wraps_round_in_a_loop(sandbox: &Sandbox, processor: &Processor) {
     let job = Job::new(source, TABLE / 256).with(&input).with(&[0u32; TABLE]);
     input.chunks_mut(256).for_each(|row| row.rotate_left(37));
     assert!(processor.run::<u32>(sandbox, &job) == input);
+}
+
+fn a_counter_wraps_round_in_a_loop(sandbox: &Sandbox, processor: &Processor) {
+    let source = "kernel void k(global const uint *in, global uint *out) {
+        uint at = 300 + (in[0] & 255), count = in[1] % 7 + 300;
+        int ring = 37;
+        for (uint j = 0; j < count; j++) { out[at++] = in[ring]; ring = (ring & 63) + 1; }
+    }";
+    let input = [&[0, 0], &random_table()[..]].concat();
+    let job = Job::new(source, 1).with(&input).with(&[0u32; 600]);
+    assert!(processor.run::<u32>(sandbox, &job)[300..] == Vec::from_iter((0..300).map(|j| input[(36 + j) % 64 + 1])));
 }
 
 fn a_row_is_updated_in_order(sandbox: &Sandbox, processor: &Processor) {
