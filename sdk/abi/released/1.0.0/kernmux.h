@@ -7,7 +7,7 @@
 // - Any thread may call, several at once, except that calls on one command list never overlap.
 // - A null entry in a table means "not offered"; each entry says whether that is allowed.
 //
-// The JSON documents are described in docs/porting.md.
+// The JSON documents are described in docs/plugin-documents.md.
 
 #ifndef KERNMUX_H
 #define KERNMUX_H
