@@ -5,7 +5,7 @@
 use super::passes::merge_accesses::row_walk;
 use super::vectorise::Access;
 use crate::analysis::{Divergence, Spread};
-use crate::llvm::{Block, Layout, Opcode, Value};
+use crate::llvm::{Block, Layout, Opcode, Sum, Value};
 
 /// Addresses this far apart share a set of the first-level cache, which holds at least [`WAYS`] lines.
 const SET_PERIOD: u64 = 4096;
@@ -39,7 +39,7 @@ fn long_rows(blocks: &[Block], lanes: &Divergence, layout: Layout, one_register:
     let moves = |address: &Value| address.is_instruction() && blocks.contains(&address.block());
     let mut limits = Vec::new();
     for &block in blocks {
-        let unrolled = row_walk(block, lanes, layout).map(|(_, accesses)| accesses).unwrap_or_default();
+        let unrolled = merged_walks(block, lanes, layout);
         for access in block.instructions() {
             let Some(spread) = access.address().filter(moves).map(|address| lanes.spread(address)) else { continue };
             let (is_unrolled, is_store) = (unrolled.contains(&access), access.is(Opcode::LLVMStore));
@@ -56,6 +56,16 @@ fn long_rows(blocks: &[Block], lanes: &Divergence, layout: Layout, one_register:
         }
     }
     limits.into_iter().min()
+}
+
+/// The accesses that unrolling will turn into rows. One whose index may wrap round stays a gather or a scatter.
+fn merged_walks(block: Block, lanes: &Divergence, layout: Layout) -> Vec<Value> {
+    let (mut accesses, counters) = (row_walk(block, lanes, layout).unwrap_or_default().1, block.phis());
+    accesses.retain(|access| {
+        let (sum, _) = Sum::of_address(access.address().expect("an access"), layout);
+        sum.terms().map(|(term, _)| term).chain([sum.root()]).any(|term| counters.contains(&term))
+    });
+    accesses
 }
 
 /// How many lines `stride` apart the cache can hold. One that is written piece by piece has to stay until it is whole.
