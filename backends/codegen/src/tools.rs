@@ -1,6 +1,7 @@
 //! Finds and runs LLVM's programs. Data goes through pipes and memory, so a compilation writes no file.
 
 use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
@@ -36,7 +37,8 @@ impl Tool {
     /// Starts `command`, which then waits for its input.
     pub fn start(&self, command: &mut Command) -> Result<Running> {
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        child.map(|child| Running(Some(child))).map_err(|cause| self.missing(&cause.to_string()))
+        let child = child.map_err(|cause| self.missing(&cause.to_string()))?;
+        Ok(Running { name: self.name, child: Some(child) })
     }
 
     fn missing(&self, cause: &str) -> Error {
@@ -46,23 +48,31 @@ impl Tool {
 }
 
 /// A started program, which is stopped if it is dropped unused.
-pub struct Running(Option<Child>);
+pub struct Running {
+    name: &'static str,
+    child: Option<Child>,
+}
 
 impl Running {
     /// Gives it its input, and waits for what it makes of that.
     pub fn finish(mut self, input: &[u8]) -> Result<Output> {
-        let mut child = self.0.take().expect("only this and `drop` take the child");
+        let mut child = self.child.take().expect("only this and `drop` take the child");
         if let Some(mut stdin) = child.stdin.take() {
             // A program that does not listen has failed, and its output tells more than the broken pipe.
             let _ = stdin.write_all(input);
         }
-        child.wait_with_output().map_err(system_error)
+        let output = child.wait_with_output().map_err(system_error)?;
+        match output.status.signal() {
+            // That comes from outside, such as for want of memory, and is no fault of the input.
+            Some(libc::SIGKILL) => Err(Error::failed(format!("{} was killed ({})", self.name, output.status))),
+            _ => Ok(output),
+        }
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if let Some(mut child) = self.0.take() {
+        if let Some(mut child) = self.child.take() {
             let _ = child.kill().and_then(|()| child.wait());
         }
     }

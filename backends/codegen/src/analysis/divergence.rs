@@ -1,6 +1,6 @@
 //! The [`Spread`] of every value in a function, and where work-items part ways and meet again.
 
-use std::collections::{HashMap, HashSet};
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Flow, Linear, Rule, SINK, Spread, spread_of};
 use crate::llvm::{Function, Opcode, Value};
@@ -18,13 +18,13 @@ pub enum Agreement {
 /// The result of the analysis.
 pub struct Divergence {
     pub flow: Flow,
-    spreads: HashMap<Value, (Spread, Rule)>,
+    spreads: IndexMap<Value, (Spread, Rule)>,
     /// The blocks that lanes may reach by different edges, or at different times.
-    meetings: HashMap<usize, Agreement>,
+    meetings: IndexMap<usize, Agreement>,
     /// The loops that lanes may leave at different times.
-    loops: HashMap<usize, Agreement>,
+    loops: IndexMap<usize, Agreement>,
     /// The nodes that only some lanes may reach.
-    partial: HashMap<usize, Agreement>,
+    partial: IndexMap<usize, Agreement>,
 }
 
 impl Divergence {
@@ -35,13 +35,18 @@ impl Divergence {
         let (meetings, loops, partial) = Default::default();
         let mut found =
             Divergence { flow: Flow::of(function).ok_or_else(disorder)?, spreads, meetings, loops, partial };
-        let (seeded, mut branches) = (seeds.iter().map(|&(value, _)| value).collect(), HashMap::new());
+        let (seeded, mut branches) = (seeds.iter().map(|&(value, _)| value).collect(), IndexMap::new());
         while found.sweep(function, &seeded, &mut branches) {}
         Ok(found)
     }
 
     /// One pass over the function. Returns whether anything changed.
-    fn sweep(&mut self, function: Function, seeded: &HashSet<Value>, branches: &mut HashMap<usize, Agreement>) -> bool {
+    fn sweep(
+        &mut self,
+        function: Function,
+        seeded: &IndexSet<Value>,
+        branches: &mut IndexMap<usize, Agreement>,
+    ) -> bool {
         let mut changed = false;
         for block in 0..self.flow.blocks.len() {
             for instruction in self.flow.blocks[block].instructions() {
@@ -86,13 +91,13 @@ impl Divergence {
 
     /// Notes what follows from lanes going different ways at the end of `block`.
     fn part_ways(&mut self, block: usize, agreement: Agreement) {
-        let raise = |map: &mut HashMap<usize, Agreement>, key| {
+        let raise = |map: &mut IndexMap<usize, Agreement>, key| {
             map.entry(key).and_modify(|known| *known = agreement.max(*known)).or_insert(agreement);
         };
         let level = self.flow.level(block);
         let (starts, join) = (self.flow.next(level, block), self.flow.join(level, block));
         // Each node is labelled with the last place through which all paths from the branch to it go.
-        let mut labels: HashMap<usize, usize> = starts.iter().map(|&start| (start, start)).collect();
+        let mut labels: IndexMap<usize, usize> = starts.iter().map(|&start| (start, start)).collect();
         for node in self.flow.between(level, starts, join) {
             raise(&mut self.partial, node);
             let label = labels[&node];

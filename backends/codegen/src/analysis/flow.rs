@@ -3,7 +3,9 @@
 //! Each loop's body, and the function itself, is a *level*. A level's nodes are its own blocks, and its inner loops,
 //! each of which goes by its header. Edges that repeat the loop, leave it or return all lead to [`SINK`].
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use indexmap::{IndexMap, IndexSet};
 
 use crate::llvm::{Block, Function};
 
@@ -26,19 +28,19 @@ struct Loop {
 /// The blocks of a function, numbered so that every edge but those that repeat a loop goes forward.
 pub struct Flow {
     pub blocks: Vec<Block>,
-    numbers: HashMap<Block, usize>,
+    numbers: IndexMap<Block, usize>,
     successors: Vec<Vec<usize>>,
     predecessors: Vec<Vec<usize>>,
     levels: Vec<Level>,
-    loops: HashMap<usize, Loop>,
-    joins: HashMap<(Level, usize), usize>,
+    loops: IndexMap<usize, Loop>,
+    joins: IndexMap<(Level, usize), usize>,
 }
 
 impl Flow {
     /// `None` if the function is not in [`CANONICAL_FORM`].
     pub fn of(function: Function) -> Option<Flow> {
         let blocks = function.entry().reachable(|_| true);
-        let numbers: HashMap<_, _> = blocks.iter().enumerate().map(|(number, &block)| (block, number)).collect();
+        let numbers: IndexMap<_, _> = blocks.iter().enumerate().map(|(number, &block)| (block, number)).collect();
         let successors: Vec<Vec<_>> =
             blocks.iter().map(|block| block.successors().iter().map(|next| numbers[next]).collect()).collect();
         let mut predecessors = vec![Vec::new(); blocks.len()];
@@ -62,7 +64,7 @@ impl Flow {
         if pending.len() != 1 || self.predecessors[header].len() != 2 {
             return None;
         }
-        let mut body = HashSet::from([header]);
+        let mut body = IndexSet::from([header]);
         while let Some(block) = pending.pop() {
             if block < header {
                 return None;
@@ -71,7 +73,7 @@ impl Flow {
                 pending.extend(&self.predecessors[block]);
             }
         }
-        let leaving = body.iter().flat_map(|&block| &self.successors[block]).filter(|next| !body.contains(next));
+        let leaving = body.iter().flat_map(|&block| &self.successors[block]).filter(|&next| !body.contains(next));
         let exits: BTreeSet<usize> = leaving.copied().collect();
         if exits.len() > 1 {
             return None;

@@ -1,18 +1,18 @@
 //! How many rounds a loop runs, and how values change from one to the next.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use super::{Flow, Linear, Spread, spread_of};
 use crate::llvm::{Block, Layout, Opcode, Value};
 
 /// For a block that is a whole loop: how each of its values changes from one round to the next.
-pub fn steps_by_round(block: Block, layout: Layout) -> Option<HashMap<Value, Spread>> {
+pub fn steps_by_round(block: Block, layout: Layout) -> Option<IndexMap<Value, Spread>> {
     block.successors().contains(&block).then(|| steps_in_loop(&[block], layout))?
 }
 
 /// The same for the blocks of any loop, in the order of the flow.
-pub fn steps_in_loop(body: &[Block], layout: Layout) -> Option<HashMap<Value, Spread>> {
-    let mut steps = HashMap::new();
+pub fn steps_in_loop(body: &[Block], layout: Layout) -> Option<IndexMap<Value, Spread>> {
+    let mut steps = IndexMap::new();
     let instructions = body.iter().flat_map(|block| block.instructions());
     for instruction in instructions.filter(|instruction| !instruction.is_terminator()) {
         let spread = if instruction.is(Opcode::LLVMPHI) && instruction.block() != body[0] {

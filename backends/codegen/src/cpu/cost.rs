@@ -2,7 +2,7 @@
 //!
 //! The figures are throughputs of a recent out-of-order core. They only need to rank the alternatives.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use super::CACHE_LINE;
 use super::passes::local_atomics::is_private_to_thread;
@@ -70,7 +70,7 @@ pub struct Estimate<'a> {
     pub layout: Layout,
     pub simd: Simd,
     /// For the accesses that will be merged on lanes: into how many elements.
-    pub merged: HashMap<Value, usize>,
+    pub merged: IndexMap<Value, usize>,
 }
 
 impl Estimate<'_> {
@@ -127,8 +127,8 @@ impl Estimate<'_> {
         let body: Vec<Value> = flow.body(header).flat_map(|block| flow.blocks[block].instructions()).collect();
         let phis = flow.blocks[header].phis();
         let round_trip = |&phi: &Value| {
-            let mut ready = HashMap::from([(phi, 0.0)]);
-            let latest = |ready: &HashMap<Value, f64>, user: Value| {
+            let mut ready = IndexMap::from([(phi, 0.0)]);
+            let latest = |ready: &IndexMap<Value, f64>, user: Value| {
                 user.operands().iter().filter_map(|operand| ready.get(operand).copied()).reduce(f64::max)
             };
             for &instruction in &body[phis.len()..] {

@@ -182,7 +182,7 @@ fn registers_wanted(divergence: &Divergence, simd: Simd, layout: Layout) -> u64 
             .filter(|user| !user.is(Opcode::LLVMPHI))
             .flat_map(Value::arguments);
         let invariant = inputs.filter(varies).filter(|input| !body.contains(&flow.number(input.block())));
-        let live: std::collections::HashSet<Value> = invariant.chain(carried.iter().copied()).collect();
+        let live: indexmap::IndexSet<Value> = invariant.chain(carried.iter().copied()).collect();
         let held: u64 =
             live.iter().flat_map(|value| value.ty().leaves()).map(|leaf| layout.bits(leaf).div_ceil(32)).sum();
         let is_ragged = divergence.leaving(header) == Agreement::Rarely;

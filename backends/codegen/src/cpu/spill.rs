@@ -2,7 +2,7 @@
 //!
 //! An address is not spilled as 64-bit pointers, but as the narrow indices that it is computed from.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use crate::llvm::{Builder, Opcode, Type, Value};
 
@@ -13,7 +13,7 @@ const MOST_STEPS: usize = 3;
 /// The vectors that are on the stack, and the variables that are free for more.
 #[derive(Default)]
 pub struct Spills {
-    held: HashMap<Value, Value>,
+    held: IndexMap<Value, Value>,
     taken: Vec<Value>,
     free: Vec<Value>,
 }

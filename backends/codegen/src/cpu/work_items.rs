@@ -1,7 +1,6 @@
 //! The loops that run a kernel's regions for every work-item of a range of units.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use kernmux_codegen_client::cpu_binary::SCRATCH_ALIGNMENT;
 
 use super::Kernel;
@@ -14,7 +13,7 @@ use crate::llvm::{Builder, Function, IntPredicate, Opcode, Type, Value};
 /// What the function being filled receives.
 pub struct Inputs {
     /// The kernel's arguments, its local variables and the start of all private memory.
-    pub given: HashMap<Role, Value>,
+    pub given: IndexMap<Role, Value>,
     pub launch: Value,
     pub first: Value,
     pub end: Value,
@@ -29,7 +28,7 @@ struct Loops<'a> {
     launch: Value,
     /// The dimensions, from the innermost loop outwards.
     order: [usize; 3],
-    arguments: HashMap<Role, Value>,
+    arguments: IndexMap<Role, Value>,
 }
 
 /// Gives `function` its body.

@@ -3,7 +3,9 @@
 //! A generic pointer carries no tag, so `to_global` and its like are answered by following it back to where it was
 //! made. That fails only for a pointer loaded from memory.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
 
 use super::Refusal;
 use crate::builtins::plain_name;
@@ -96,10 +98,10 @@ fn ancestry(pointer: Value) -> Option<Vec<Value>> {
 
 /// The number of the address space that `pointer` is in, computed beside it.
 fn space_of(pointer: Value) -> Option<Value> {
-    ancestry(pointer).map(|_| mirror(pointer, &mut HashMap::new()))
+    ancestry(pointer).map(|_| mirror(pointer, &mut IndexMap::new()))
 }
 
-fn mirror(pointer: Value, known: &mut HashMap<Value, Value>) -> Value {
+fn mirror(pointer: Value, known: &mut IndexMap<Value, Value>) -> Value {
     if let Some(&space) = known.get(&pointer) {
         return space;
     }

@@ -2,7 +2,7 @@
 //!
 //! Work-items that skip a shuffle and never wait again do no harm: like those that return, they take no more part.
 
-use std::collections::HashSet;
+use indexmap::IndexSet;
 
 use super::Refusal;
 use crate::analysis::{Agreement, CANONICAL_FORM, Divergence, Flow, SINK, Spread, closure};
@@ -35,7 +35,7 @@ fn is_shuffle(instruction: &Value) -> bool {
     instruction.calls(BARRIER) && instruction.is_marked(SHUFFLE)
 }
 
-fn blocks_that_may_wait(kernel: Function) -> HashSet<Block> {
+fn blocks_that_may_wait(kernel: Function) -> IndexSet<Block> {
     let barriers = kernel.instructions().into_iter().filter(|instruction| instruction.calls(BARRIER));
     closure(barriers.map(|barrier| barrier.block()), Block::predecessors)
 }

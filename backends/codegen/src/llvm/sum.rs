@@ -1,6 +1,6 @@
 //! Addresses as sums, so that two which differ by a constant can be seen to.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use super::{Layout, Opcode, Value};
 
@@ -21,13 +21,13 @@ enum Extension {
 #[derive(Clone, PartialEq)]
 pub struct Sum {
     root: Value,
-    terms: HashMap<(Value, Extension), i64>,
+    terms: IndexMap<(Value, Extension), i64>,
 }
 
 impl Sum {
     /// The sum, and the constant that the address has beyond it.
     pub fn of_address(address: Value, layout: Layout) -> (Sum, i64) {
-        let (mut sum, mut constant) = (Sum { root: address, terms: HashMap::new() }, 0i64);
+        let (mut sum, mut constant) = (Sum { root: address, terms: IndexMap::new() }, 0i64);
         while sum.root.is(Opcode::LLVMGetElementPtr) {
             let offsets = layout.offsets(sum.root);
             constant = constant.wrapping_add(offsets.constant);

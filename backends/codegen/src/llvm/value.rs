@@ -1,8 +1,8 @@
 //! What all values have in common, and constants.
 
-use std::collections::HashSet;
 use std::fmt;
 
+use indexmap::IndexSet;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
 
@@ -139,7 +139,7 @@ impl Value {
 
     /// Each instruction that uses this value, with the index of the operand.
     pub fn uses(self) -> Vec<(Value, usize)> {
-        let mut seen = HashSet::new();
+        let mut seen = IndexSet::new();
         let places = |user: Value| {
             let operands = user.operands().into_iter().enumerate();
             operands.filter(move |&(_, operand)| operand == self).map(move |(index, _)| (user, index))

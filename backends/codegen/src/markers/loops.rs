@@ -1,6 +1,6 @@
 //! Finds a function's loops, those made with `goto` too.
 
-use std::collections::HashSet;
+use indexmap::IndexSet;
 
 use crate::llvm::{Block, Function, Value};
 
@@ -29,7 +29,7 @@ pub fn find(function: Function) -> Vec<Loop> {
 /// The loops of a function that no pass has touched. One that can never repeat is still a loop as written.
 pub fn as_written(function: Function) -> Vec<Loop> {
     // Clang writes the latch of a `do` loop, and of a `for` loop with a step, even if nothing leads to it.
-    let reachable: HashSet<Block> = function.entry().reachable(|_| true).into_iter().collect();
+    let reachable: IndexSet<Block> = function.entry().reachable(|_| true).into_iter().collect();
     let is_dead_latch = |block: &Block| !reachable.contains(block) && block.terminator().describes_loop();
     let dead_edges = function.blocks().into_iter().filter(is_dead_latch).map(|latch| (latch, latch.successors()[0]));
     let edges: Vec<_> = back_edges(function).into_iter().chain(dead_edges).collect();
@@ -60,7 +60,7 @@ fn with_headers(function: Function, edges: &[(Block, Block)], is_header: impl Fn
 /// The edges that a depth-first walk finds to lead back to a block that it is still inside.
 fn back_edges(function: Function) -> Vec<(Block, Block)> {
     let entry = function.entry();
-    let (mut seen, mut open, mut edges) = (HashSet::from([entry]), HashSet::from([entry]), Vec::new());
+    let (mut seen, mut open, mut edges) = (IndexSet::from([entry]), IndexSet::from([entry]), Vec::new());
     let mut path = vec![(entry, entry.successors().into_iter())];
     while let Some((block, successors)) = path.last_mut() {
         match successors.next() {
@@ -71,7 +71,7 @@ fn back_edges(function: Function) -> Vec<(Block, Block)> {
             }
             Some(_) => {}
             None => {
-                open.remove(block);
+                open.swap_remove(block);
                 path.pop();
             }
         }

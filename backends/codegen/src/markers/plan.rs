@@ -1,8 +1,8 @@
 //! Which markers a program gets, and the steps that put them in.
 
-use std::collections::HashMap;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use kernmux_abi::json::{CompileReport, MarkerSite};
 
 use super::emit::{self, Form, Kind, Style};
@@ -27,7 +27,7 @@ struct Site {
 pub struct Plan {
     sites: Vec<Site>,
     /// The sites that each kernel can reach, in the order of its counters.
-    by_kernel: HashMap<String, Vec<usize>>,
+    by_kernel: IndexMap<String, Vec<usize>>,
     opcodes: bool,
     /// What the user should know about the flags.
     pub warnings: Vec<String>,

@@ -1,6 +1,6 @@
 //! Replaces the work-item queries, barriers and `printf` with the GPU's own.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use crate::builtins::SHUFFLE;
 use crate::llvm::{Builder, Function, Module, Opcode, Type, Value};
@@ -8,7 +8,7 @@ use crate::primitive;
 
 /// Of an entry with its kernel inlined, whose first block still names the answer to each query.
 pub fn lower(module: &Module, entry: Function) {
-    let answers: HashMap<_, _> = entry.entry().instructions().into_iter().map(|value| (value.name(), value)).collect();
+    let answers: IndexMap<_, _> = entry.entry().instructions().into_iter().map(|value| (value.name(), value)).collect();
     for call in entry.instructions() {
         let callee = call.callee().map(Function::name).unwrap_or_default();
         let Some(name) = callee.strip_prefix(primitive::PREFIX) else { continue };

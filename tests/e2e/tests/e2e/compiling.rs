@@ -1,7 +1,7 @@
 //! `kernmux compile`: binaries made ahead of time, and snapshots.
 
 use kernmux_e2e::job::{RAMP, with};
-use kernmux_e2e::{Sandbox, Trial, Value, json, trials};
+use kernmux_e2e::{Sandbox, Trial, Value, json, suite, trials};
 
 use crate::samples::{edit, ramp, use_program};
 
@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
         spirv_output_is_plain_and_runs,
         spirv_says_that_it_keeps_subnormals,
         several_sources_link,
+        the_same_source_gives_the_same_bytes,
         contexts_that_build_a_kernel_differently_share_no_file,
         a_killed_compiler_is_no_fault_of_the_input,
         a_format_named_by_an_extension_is_source_everywhere,
@@ -84,9 +85,12 @@ fn contexts_that_build_a_kernel_differently_share_no_file(sandbox: &Sandbox) {
 
 fn a_killed_compiler_is_no_fault_of_the_input(sandbox: &Sandbox) {
     ramp(sandbox);
-    for (signal, code) in [("KILL", 3), ("ABRT", 2)] {
-        sandbox.set_env("KERNMUX_CODEGEN", sandbox.write_script("dies", &format!("ulimit -c 0; kill -{signal} $$")));
-        sandbox.run(&[]).exits(code).says(&format!("SIG{signal}"));
+    // From the last step to the first, so that each hides the one before.
+    for variable in ["KERNMUX_LLD", "KERNMUX_CLANG", "KERNMUX_CODEGEN"] {
+        for (signal, code) in [("KILL", 3), ("ABRT", 2)] {
+            sandbox.set_env(variable, sandbox.write_script(variable, &format!("ulimit -c 0; kill -{signal} $$")));
+            sandbox.run(&[]).exits(code).says(&format!("SIG{signal}"));
+        }
     }
 }
 
@@ -97,6 +101,18 @@ fn several_sources_link(sandbox: &Sandbox) {
     sandbox.write("library.cl", "int step_size(void) { return 8; }");
     sandbox.line("compile k.cl library.cl --target cpu:native -o k.kmx").succeeds();
     assert_eq!(sandbox.saved::<i32>("out", &[]), [1, 9, 17, 25]);
+}
+
+fn the_same_source_gives_the_same_bytes(sandbox: &Sandbox) {
+    for case in suite::cases("everyday") {
+        case.write_job(sandbox, "cpu");
+        let [first, second] = ["first", "second"].map(|cache| {
+            sandbox.set_env("KERNMUX_CACHE_DIR", sandbox.path(cache));
+            sandbox.line("compile recipe.json --target cpu:x86-64-v3 --target cuda:sm_80 -o k.kmx").succeeds();
+            sandbox.take("k.kmx")
+        });
+        assert!(first == second, "two compilations of {} differ", case.name());
+    }
 }
 
 /// As a vendor's own language is.

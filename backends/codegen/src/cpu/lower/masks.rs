@@ -3,7 +3,7 @@
 //! LLVM packs a vector of booleans into bytes wherever it is combined or leaves its block, and unpacks it for each use.
 //! Here it becomes a vector of integers that are 0 or -1, whose origin is hidden so that LLVM cannot undo this.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use crate::llvm::{Builder, Function, IntPredicate, Opcode, Type, Value};
 
@@ -35,13 +35,13 @@ pub fn widen(function: Function, register_bits: u64, constraint: &str) {
         Vec::from_iter(function.entry().reachable(|_| true).into_iter().flat_map(|block| block.instructions()));
     let masks: Vec<Value> = instructions.iter().copied().filter(|&instruction| is_mask(instruction)).collect();
     let mut widener =
-        Widener { sizes: compared_sizes(function, &masks), wide: HashMap::new(), register_bits, constraint };
+        Widener { sizes: compared_sizes(function, &masks), wide: IndexMap::new(), register_bits, constraint };
     for &mask in &masks {
         let wide = widener.define(mask);
         widener.wide.insert(mask, wide);
     }
     for &phi in masks.iter().filter(|mask| mask.is(Opcode::LLVMPHI)) {
-        let (wide, mut by_block) = (widener.wide[&phi], HashMap::new());
+        let (wide, mut by_block) = (widener.wide[&phi], IndexMap::new());
         for (value, from) in phi.incoming() {
             let arriving = || widener.get(&Builder::before(from.terminator()), value, wide.ty().element());
             wide.add_incoming(*by_block.entry(from).or_insert_with(arriving), from);
@@ -51,8 +51,8 @@ pub fn widen(function: Function, register_bits: u64, constraint: &str) {
 }
 
 /// For each mask, a bit for each size of the numbers whose comparison it comes from.
-fn compared_sizes(function: Function, masks: &[Value]) -> HashMap<Value, u64> {
-    let (mut sizes, mut changed) = (HashMap::new(), true);
+fn compared_sizes(function: Function, masks: &[Value]) -> IndexMap<Value, u64> {
+    let (mut sizes, mut changed) = (IndexMap::new(), true);
     while std::mem::take(&mut changed) {
         for &mask in masks {
             let found = match is_comparison(mask) {
@@ -66,8 +66,8 @@ fn compared_sizes(function: Function, masks: &[Value]) -> HashMap<Value, u64> {
 }
 
 struct Widener<'a> {
-    sizes: HashMap<Value, u64>,
-    wide: HashMap<Value, Value>,
+    sizes: IndexMap<Value, u64>,
+    wide: IndexMap<Value, Value>,
     register_bits: u64,
     constraint: &'a str,
 }

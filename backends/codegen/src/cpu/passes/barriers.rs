@@ -4,7 +4,7 @@
 //! What is live across a barrier is kept once if it is the same in the whole group, and otherwise in the work-item's
 //! private memory. A work-item that returns while others go on to a barrier just takes no more part, as on a GPU.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use super::copy::{Copies, copy_blocks};
 use crate::analysis::{Agreement, Divergence, Spread, live_into};
@@ -68,8 +68,8 @@ struct Splitter<'a> {
     frame: &'a Frame,
     /// Where each region begins.
     starts: Vec<Block>,
-    live: HashMap<Block, Vec<Value>>,
-    homes: HashMap<Value, Home>,
+    live: IndexMap<Block, Vec<Value>>,
+    homes: IndexMap<Value, Home>,
     /// The offset of a flag that says whether the work-item is still running, if some may return early.
     running: Option<u64>,
 }
@@ -87,7 +87,7 @@ pub fn split(
     let live = live_into(source, resumptions);
     let mut kept = Fields::default();
     kept.add(SUCCESSOR_BYTES, SUCCESSOR_BYTES);
-    let mut homes = HashMap::new();
+    let mut homes = IndexMap::new();
     for &value in resumptions.iter().flat_map(|block| &live[block]) {
         homes.entry(value).or_insert_with(|| match group.spread(value) {
             Spread::Uniform => Home::Group(kept.add(layout.size(value.ty()), layout.alignment(value.ty()))),

@@ -1,11 +1,11 @@
 //! Copies blocks from one function into another.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use crate::llvm::{Block, Builder, Function, Opcode, Value};
 
 /// What stands for each value of the source, blocks included, in the copy.
-pub type Copies = HashMap<Value, Value>;
+pub type Copies = IndexMap<Value, Value>;
 
 /// Appends copies of `blocks` to `into`, and returns what stands for each block and instruction.
 ///

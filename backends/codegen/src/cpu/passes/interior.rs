@@ -3,7 +3,7 @@
 //!
 //! That saves few tests, but it turns many small blocks into one, whose values stay in registers.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use super::copy::copy_blocks;
 use crate::analysis::is_cheap;
@@ -15,7 +15,7 @@ const LEAST_GUARDS: usize = 3;
 /// Returns whether `function` changed.
 pub fn separate(function: Function) -> bool {
     let blocks = function.entry().reachable(|_| true);
-    let mut early = HashMap::new();
+    let mut early = IndexMap::new();
     for instruction in blocks.iter().flat_map(|block| block.instructions()) {
         let is_known = |operand: &Value| !operand.is_instruction() || early.contains_key(operand);
         if is_cheap(instruction) && instruction.arguments().iter().all(is_known) {

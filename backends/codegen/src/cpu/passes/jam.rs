@@ -4,7 +4,7 @@
 //! Whatever depends on the row is repeated for each. Should the rows disagree at a branch, they start again one by
 //! one, so only branches that come before any side effect may depend on the row.
 
-use std::collections::{HashMap, HashSet};
+use indexmap::{IndexMap, IndexSet};
 
 use crate::analysis::{Flow, closure, is_idempotent};
 use crate::cpu::processor::Simd;
@@ -34,7 +34,7 @@ pub struct Jam {
     source: Function,
     rows: Rows,
     /// What depends on the row.
-    repeated: HashSet<Value>,
+    repeated: IndexSet<Value>,
     /// How many rows run together.
     pub count: u64,
     /// How many registers' worth of loads a round is spared, for each row.
@@ -43,7 +43,7 @@ pub struct Jam {
 
 /// What stands for the source's values in the jammed function: one for each row, or one that all rows share.
 #[derive(Default)]
-struct RowCopies(HashMap<Value, Vec<Value>>);
+struct RowCopies(IndexMap<Value, Vec<Value>>);
 
 impl RowCopies {
     fn get(&self, value: Value, row: usize) -> Value {
@@ -130,7 +130,7 @@ impl Jam {
         build.jump(copies.get(blocks[0].value(), 0).as_block());
 
         // A test that the rows agree ends a block, so the copy of one may be several.
-        let mut last_blocks = HashMap::new();
+        let mut last_blocks = IndexMap::new();
         for &block in &blocks {
             build.move_to(copies.get(block.value(), 0).as_block());
             block.instructions().into_iter().for_each(|instruction| self.copy(&build, instruction, &mut copies, apart));

@@ -3,7 +3,7 @@
 //! Lanes that each own a struct or a row cannot share an access element by element, but each can fetch its elements
 //! at once, and shuffles then sort them by lane. A loop that walks along such rows is unrolled first.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use crate::analysis::{Divergence, Spread, Sum, is_idempotent, steps_by_round};
 use crate::cpu::CACHE_LINE;
@@ -45,8 +45,8 @@ pub fn mark_row_walks(lanes: &Divergence, layout: Layout) -> bool {
 }
 
 /// For each access that unrolling and [`merge`] would merge: into how many elements.
-pub fn prospects(lanes: &Divergence, layout: Layout, exclusive: &dyn Fn(Value) -> bool) -> HashMap<Value, usize> {
-    let mut merged = HashMap::new();
+pub fn prospects(lanes: &Divergence, layout: Layout, exclusive: &dyn Fn(Value) -> bool) -> IndexMap<Value, usize> {
+    let mut merged = IndexMap::new();
     for &block in &lanes.flow.blocks {
         for piece in runs_in(block, lanes, layout, exclusive).iter().flat_map(|run| run.pieces(layout)) {
             merged.extend(piece.iter().map(|member| (member.access, piece.len())));

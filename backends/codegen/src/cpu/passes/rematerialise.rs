@@ -2,7 +2,7 @@
 //!
 //! That saves memory traffic, and matters more for addresses: one that is reloaded has lost its stride.
 
-use std::collections::{HashMap, HashSet};
+use indexmap::{IndexMap, IndexSet};
 
 use crate::analysis::{Divergence, Spread, is_cheap, live_into};
 use crate::llvm::{Block, Builder, Function, Opcode, Value};
@@ -14,12 +14,12 @@ const DEEPEST: usize = 8;
 
 /// `resumptions` are the blocks that follow barriers; `group` tells what is the same in a whole work-group.
 pub fn rematerialise(function: Function, resumptions: &[Block], group: &Divergence) {
-    let live: HashSet<Value> = live_into(function, resumptions).into_values().flatten().collect();
+    let live: IndexSet<Value> = live_into(function, resumptions).into_values().flatten().collect();
     let crossing = function.instructions().into_iter().filter(|value| live.contains(value));
     // Users first: copying them adds uses of their operands, which are then copied in turn.
     let recipes: Vec<_> = crossing.rev().filter_map(|value| Some((value, recipe(value, group)?))).collect();
     for (value, steps) in recipes {
-        let mut copies: HashMap<Block, Value> = HashMap::new();
+        let mut copies: IndexMap<Block, Value> = IndexMap::new();
         for (user, index) in value.uses() {
             let block = user.block_of_use(index);
             if block != value.block() {
@@ -59,7 +59,7 @@ fn recipe(value: Value, group: &Divergence) -> Option<Vec<Value>> {
 }
 
 fn repeat(steps: &[Value], before: Value) -> Value {
-    let (build, mut copies) = (Builder::before(before), HashMap::new());
+    let (build, mut copies) = (Builder::before(before), IndexMap::new());
     for &step in steps {
         let operands = step.arguments().into_iter().map(|operand| copies.get(&operand).copied().unwrap_or(operand));
         copies.insert(step, build.copy_with(step, &Vec::from_iter(operands)));

@@ -2,8 +2,7 @@
 //!
 //! The work-item's ids, the launch's sizes and its local variables become parameters of a [`Frame`].
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use kernmux_abi::json::{ArgumentFact, Shape, Signature};
 use kernmux_codegen_client::cpu_binary::{MAX_WORK_GROUP_SIZE, SCRATCH_ALIGNMENT};
 
@@ -41,7 +40,7 @@ pub fn specialise(module: &Module, kernel: Function, signature: &Signature, shap
 
     let function = frame.declare(module, &format!("{}.item", signature.name));
     let build = Builder::at_end(function.append_block("entry"));
-    let mut outside: HashMap<Value, Value> =
+    let mut outside: IndexMap<Value, Value> =
         variables.iter().map(|&(global, role)| (global, frame.get(function, role))).collect();
     for (index, parameter) in kernel.parameters().into_iter().enumerate() {
         let passed = frame.get(function, Role::Argument(index));
@@ -127,7 +126,7 @@ fn local_variables(instructions: &[Value]) -> Vec<Value> {
 }
 
 /// Translates an operand. A constant that mentions a local variable is no longer constant, and becomes instructions.
-fn rebuild(build: &Builder, value: Value, known: &mut HashMap<Value, Value>) -> Value {
+fn rebuild(build: &Builder, value: Value, known: &mut IndexMap<Value, Value>) -> Value {
     if let Some(&translated) = known.get(&value) {
         return translated;
     }

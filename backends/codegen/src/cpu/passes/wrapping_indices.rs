@@ -3,13 +3,13 @@
 //! It takes such a number to count evenly, on the strength of a test at run time. LLVM 22 drops that test where it makes
 //! a like one for a wider number.
 
-use std::collections::{HashMap, HashSet};
+use indexmap::{IndexMap, IndexSet};
 
 use crate::analysis::closure;
 use crate::llvm::{Block, Function, Opcode, Value};
 
 pub fn keep_scalar(function: Function) {
-    let order: HashMap<Block, usize> = function.entry().reachable(|_| true).into_iter().zip(0..).collect();
+    let order: IndexMap<Block, usize> = function.entry().reachable(|_| true).into_iter().zip(0..).collect();
     for latch in function.blocks().into_iter().filter(|block| order.contains_key(block)) {
         for header in latch.successors().into_iter().filter(|next| order[next] <= order[&latch]) {
             let body = closure([latch], |block| if block == header { Vec::new() } else { block.predecessors() });
@@ -21,7 +21,7 @@ pub fn keep_scalar(function: Function) {
 }
 
 /// Whether a counter, once it may have wrapped, makes an address, a branch or the next round's counter.
-fn is_steered_by_wrapping(header: Block, body: &HashSet<Block>) -> bool {
+fn is_steered_by_wrapping(header: Block, body: &IndexSet<Block>) -> bool {
     let is_inside = |value: &Value| value.is_instruction() && body.contains(&value.block());
     let is_carried = |value: &Value| value.is(Opcode::LLVMPHI) && value.block() == header;
     // What is made from memory in each round is no even count.

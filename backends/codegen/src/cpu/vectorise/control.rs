@@ -1,7 +1,9 @@
 //! Control flow. Branches are copied for as long as the lanes agree. Where they part, they enter a *chain*: the
 //! nodes up to the branch's join, one after another, each under its own mask and skipped if that is empty.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexMap;
 
 use super::{Mask, Vectoriser};
 use crate::analysis::{Agreement, Level, SINK, Spread};
@@ -40,7 +42,7 @@ struct Emission {
     span: Span,
     /// Runs first, and clears the masks.
     preamble: Block,
-    copies: HashMap<usize, Block>,
+    copies: IndexMap<usize, Block>,
     pending: Vec<usize>,
     /// By the join at which they end.
     chains: BTreeMap<usize, Chain>,

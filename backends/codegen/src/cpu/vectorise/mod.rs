@@ -15,11 +15,11 @@ mod transpose;
 mod values;
 mod widen;
 
-use std::collections::HashMap;
-
 pub use memory::Access;
 pub use serial::combinable;
 pub use widen::is_widened;
+
+use indexmap::IndexMap;
 
 use self::values::{Lanes, Variables};
 use super::processor::Simd;
@@ -46,9 +46,9 @@ struct Vectoriser<'a> {
     layout: Layout,
     width: usize,
     simd: Simd,
-    parameters: HashMap<Value, Value>,
+    parameters: IndexMap<Value, Value>,
     /// The values of the block that is being emitted.
-    current: HashMap<Value, Lanes>,
+    current: IndexMap<Value, Lanes>,
     variables: Variables,
     /// How many more instructions may be emitted before all-lanes copies of the code are given up.
     budget: usize,
@@ -71,7 +71,7 @@ pub fn vectorise(
         width,
         simd,
         parameters: scalar.parameters().into_iter().zip(vector.parameters()).collect(),
-        current: HashMap::new(),
+        current: IndexMap::new(),
         variables: Variables::default(),
         budget: 3 * scalar.instructions().len() + 1000,
     };

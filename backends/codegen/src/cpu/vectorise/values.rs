@@ -1,6 +1,6 @@
 //! The forms that a value takes in the vector function, and the variables that carry them between blocks.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use super::{Mask, Vectoriser};
 use crate::analysis::{Agreement, Level, Linear, Spread};
@@ -32,11 +32,11 @@ impl Lanes {
 #[derive(Default)]
 pub struct Variables {
     /// For results that are used outside their block.
-    results: HashMap<Value, Lanes>,
+    results: IndexMap<Value, Lanes>,
     /// For what each phi will be when its block is entered.
-    arrivals: HashMap<Value, Lanes>,
+    arrivals: IndexMap<Value, Lanes>,
     /// Those that hold nothing of use when a round of each level begins.
-    stale: HashMap<Level, Vec<Value>>,
+    stale: IndexMap<Level, Vec<Value>>,
 }
 
 impl Vectoriser<'_> {

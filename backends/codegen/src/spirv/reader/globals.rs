@@ -1,8 +1,8 @@
 //! Everything at module scope: types, constants, variables and the headers of functions.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use indexmap::IndexMap;
 use spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op};
 
 use super::SpecConstants;
@@ -43,10 +43,10 @@ pub struct Parameter {
 
 #[derive(Default)]
 pub struct Globals {
-    types: HashMap<Id, Type>,
-    nesting: HashMap<Id, u32>,
-    pub values: HashMap<Id, Global>,
-    callees: HashMap<Id, Callee>,
+    types: IndexMap<Id, Type>,
+    nesting: IndexMap<Id, u32>,
+    pub values: IndexMap<Id, Global>,
+    callees: IndexMap<Id, Callee>,
 }
 
 impl Globals {

@@ -1,7 +1,6 @@
 //! Kernels. As in clang's output, each is a `spir_kernel` that carries the metadata and calls its body.
 
-use std::collections::HashSet;
-
+use indexmap::IndexSet;
 use spirv::{Decoration, ExecutionMode, Op};
 
 use super::globals::{Callee, Globals, Parameter};
@@ -128,7 +127,7 @@ impl Kernel<'_> {
 
     /// The first pointee other than `char` to which `body` casts an address computed from `parameter`.
     fn first_cast(&self, body: &Function<'_>, parameter: Id) -> Option<Type> {
-        let mut derived = HashSet::from([parameter]);
+        let mut derived = IndexSet::from([parameter]);
         for instruction in body.blocks.iter().flat_map(|block| &block.instructions) {
             let moves_pointer = matches!(
                 instruction.op,

@@ -1,7 +1,6 @@
 //! Sorts a module's instructions into sections, and refuses modules that are not OpenCL kernels.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, LinkageType, MemoryModel, Op};
 
 use crate::spirv::binary::{Binary, Id, Instruction, Operands};
@@ -31,14 +30,14 @@ pub struct Block<'a> {
 pub struct Module<'a> {
     pub from_clang: bool,
     pub entry_points: Vec<EntryPoint>,
-    pub names: HashMap<Id, String>,
-    pub strings: HashMap<Id, String>,
-    pub instruction_sets: HashMap<Id, String>,
+    pub names: IndexMap<Id, String>,
+    pub strings: IndexMap<Id, String>,
+    pub instruction_sets: IndexMap<Id, String>,
     /// Types, constants and program-scope variables, in order.
     pub declarations: Vec<Instruction<'a>>,
     pub functions: Vec<Function<'a>>,
     modes: Vec<Operands<'a>>,
-    decorations: HashMap<Id, Vec<Operands<'a>>>,
+    decorations: IndexMap<Id, Vec<Operands<'a>>>,
     has_memory_model: bool,
     open_function: Option<Function<'a>>,
 }
@@ -111,7 +110,7 @@ impl<'a> Module<'a> {
             Op::ExtInstImport => _ = self.instruction_sets.insert(operands.word(0)?, operands.string(1)?.0),
             Op::Decorate => self.decorations.entry(operands.word(0)?).or_default().push(operands.skip(1)),
             Op::GroupDecorate => {
-                let group = self.decorations.remove(&operands.word(0)?).unwrap_or_default();
+                let group = self.decorations.swap_remove(&operands.word(0)?).unwrap_or_default();
                 for &target in operands.skip(1).0 {
                     self.decorations.entry(target).or_default().extend(&group);
                 }

@@ -1,6 +1,8 @@
 //! The IR text as it grows: definitions, the declarations they need, and debug metadata.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
 
 use super::Translation;
 use crate::spir::HEADER;
@@ -9,7 +11,7 @@ use crate::spir::HEADER;
 pub struct Output {
     definitions: String,
     /// Names taken by the module's own functions and variables.
-    symbols: HashSet<String>,
+    symbols: IndexSet<String>,
     declarations: BTreeMap<String, String>,
     metadata: Vec<String>,
     warnings: BTreeSet<String>,

@@ -1,7 +1,6 @@
 //! Corrects the back end's output word by word, and adds what it leaves out.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use spirv::Op;
 
 use crate::spirv::binary::{Binary, HEADER_WORDS, Id, Instruction};
@@ -16,13 +15,13 @@ const BOUND: usize = 3;
 struct Repair {
     words: Vec<u32>,
     /// How many words a literal of each number type takes.
-    literal_words: HashMap<Id, usize>,
+    literal_words: IndexMap<Id, usize>,
     /// The type of a byte, and the types that point to it.
     byte_types: Vec<Id>,
     /// The types of each struct's members, and the one type of each array's.
-    members: HashMap<Id, Vec<Id>>,
+    members: IndexMap<Id, Vec<Id>>,
     /// The type of each constant address, and of each composite constant with its parts.
-    constants: HashMap<Id, (Id, Vec<Id>)>,
+    constants: IndexMap<Id, (Id, Vec<Id>)>,
 }
 
 /// `module`, valid, and with `notes` as strings.

@@ -1,7 +1,6 @@
 //! The state of one function while it is written, and the small steps that all instructions share.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use spirv::Op;
 
 use crate::spirv::binary::{Id, Operands};
@@ -52,8 +51,8 @@ pub struct Builder<'a> {
     pub output: &'a mut Output,
     pub contracts: bool,
     /// Vectors that hold a work-item function's three dimensions, with that function's name.
-    pub work_item_vectors: HashMap<Id, &'static str>,
-    values: HashMap<Id, Value>,
+    pub work_item_vectors: IndexMap<Id, &'static str>,
+    values: IndexMap<Id, Value>,
     registers: usize,
     /// Variables and whatever else must dominate every block.
     prologue: String,
@@ -69,8 +68,8 @@ impl<'a> Builder<'a> {
             globals,
             output,
             contracts: module.allows_contraction(),
-            work_item_vectors: HashMap::new(),
-            values: HashMap::new(),
+            work_item_vectors: IndexMap::new(),
+            values: IndexMap::new(),
             registers: 0,
             prologue: String::new(),
             block: String::new(),

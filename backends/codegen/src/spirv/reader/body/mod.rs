@@ -12,8 +12,9 @@ mod memory;
 mod opencl_std;
 mod work_item;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
 use spirv::{FunctionControl, LinkageType, Op};
 
 use super::globals::{Callee, Globals};
@@ -86,9 +87,9 @@ impl Builder<'_> {
     /// Writes the blocks that can be reached. Following branches visits every definition before its uses, whatever
     /// the order in the file; only phis look ahead, so they come last.
     fn blocks(&mut self, blocks: &[Block<'_>]) -> Result<String> {
-        let position: HashMap<Id, usize> = blocks.iter().enumerate().map(|(at, block)| (block.label, at)).collect();
+        let position: IndexMap<Id, usize> = blocks.iter().enumerate().map(|(at, block)| (block.label, at)).collect();
         let mut written = BTreeMap::new();
-        let mut predecessors: HashMap<Id, Vec<Id>> = HashMap::new();
+        let mut predecessors: IndexMap<Id, Vec<Id>> = IndexMap::new();
         let mut pending = vec![0];
         while let Some(at) = pending.pop() {
             if written.contains_key(&at) {
