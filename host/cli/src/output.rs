@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 
 use kernmux_runner::internal::{check_writable, folder_of, write_atomically};
 use kernmux_runner::{Error, Result};
+use kernmux_runtime::internal::included_files;
 use serde::Serialize;
 
 /// The real stdout, once a file named `-` has claimed it.
@@ -64,8 +65,11 @@ pub fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> 
 /// The same, but the outputs in `updates` are meant to replace an input.
 pub fn protect_except<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, updates: &[&PathBuf]) -> Result<()> {
     let Some(outputs) = OUTPUTS.get().filter(|outputs| !outputs.is_empty()) else { return Ok(()) };
-    let others = outputs - &updates.iter().filter_map(|path| identity(path)).collect();
-    match inputs.into_iter().find(|input| identity(input).is_some_and(|file| others.contains(&file))) {
+    refuse_inputs(inputs, &(outputs - &updates.iter().filter_map(|path| identity(path)).collect()))
+}
+
+fn refuse_inputs<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, outputs: &HashSet<PathBuf>) -> Result<()> {
+    match inputs.into_iter().find(|input| identity(input).is_some_and(|file| outputs.contains(&file))) {
         Some(input) => Err(cannot_write(input, "it is one of this command's inputs")),
         None => Ok(()),
     }
@@ -86,13 +90,14 @@ fn claim_stdout() -> Result<()> {
     nix::unistd::dup2_stdout(io::stderr()).map_err(|errno| failed(errno.into()))
 }
 
-/// Writes a whole file or none of it. `path` must have been given to [`prepare`].
+/// Writes a whole file or none of it, and never over a header. `path` must have been given to [`prepare`].
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with(path, |out| out.write_all(bytes))
 }
 
 /// [`write()`], for content that is too large to hold.
 pub fn write_with(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    refuse_inputs(&included_files(), &identity(path).into_iter().collect())?;
     match CLAIMED_STDOUT.get().filter(|_| is_stdout(path)) {
         Some(stdout) => to_stdout(stdout, content),
         None => write_atomically(path, content),

@@ -40,12 +40,17 @@ pub fn check_writable(path: &Path) -> Result<()> {
     if path.is_dir() {
         return Err(unwritable(path, "it is a folder"));
     }
+    if path.to_string_lossy().ends_with('/') {
+        return Err(unwritable(path, "that is the name of a folder"));
+    }
     let Some(target) = replaceable(path) else { return Ok(()) };
     let folder = folder_of(&target);
     if !folder.is_dir() {
         return Err(unwritable(path, format!("there is no folder {}", folder.display())));
     }
-    rustix::fs::access(folder, Access::WRITE_OK).map_err(|error| unwritable(path, error))
+    // Renaming over a write-protected file would succeed.
+    let mut places = [folder].into_iter().chain(target.exists().then_some(target.as_path()));
+    places.try_for_each(|place| rustix::fs::access(place, Access::WRITE_OK)).map_err(|error| unwritable(path, error))
 }
 
 fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {

@@ -52,10 +52,15 @@ pub use plugin::{Candidate, Config, Plugin, Probe, Purpose, Registry};
 pub use profiler::Profiler;
 pub use queue::{Dispatch, Fence, Queue, Semaphore};
 
-/// For `kernmux-runner` alone. Nothing here is stable.
+/// For kernmux's own crates. Nothing here is stable.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::files::read_bounded;
+
+    /// The files that this process's compilations have read beside their sources, such as headers.
+    pub fn included_files() -> Vec<std::path::PathBuf> {
+        crate::Registry::global().dependencies().iter().filter(|file| file.is_file()).cloned().collect()
+    }
 }
 
 /// Locks `mutex`. No lock in this crate guards state that a panic could leave half changed.

@@ -16,9 +16,10 @@ pub fn execute(flags: &Init) -> Result<Exit> {
         let task = format!("compiling {}", flags.kernel_file.display());
         let written = link.during(task, || init(&flags.kernel_file, &flags.output, &options))?;
         written.iter().for_each(|file| output::print(&format_args!("wrote {}\n", file.display())));
-        let [recipe, profile] = ["recipe.json", "profile.json"].map(|name| flags.output.join(name));
-        let device = flags.device.as_ref().map(|device| format!(" --device {device}")).unwrap_or_default();
-        output::print(&format_args!("Next: kernmux run {} {}{device}\n", recipe.display(), profile.display()));
+        let documents = ["recipe.json", "profile.json"].map(|name| flags.output.join(name).display().to_string());
+        let device = flags.device.iter().flat_map(|device| ["--device", device]);
+        let words = shlex::try_join(documents.iter().map(String::as_str).chain(device)).expect("a flag has no NUL");
+        output::print(&format_args!("Next: kernmux run {words}\n"));
         Ok(Exit::Passed)
     })
 }

@@ -8,6 +8,7 @@ use kernmux_analysis::baseline::Baseline;
 use kernmux_analysis::internal::summary;
 use kernmux_runner::internal::{KernelJob, is_kernel_file};
 use kernmux_runner::{Dialect, Error, Level, Options, Result};
+use kernmux_runtime::internal::included_files;
 
 use super::extras::{Extras, Finished};
 use super::job::{self, Inputs};
@@ -43,6 +44,7 @@ fn run_job(
     }
     let mut job = inputs.prepare(options, Watcher::audible(link))?;
     extras.check_buffers(&job)?;
+    output::protect(&included_files())?;
     link.restart_clock();
     let (report, exit) = job::run(&mut job, started)?;
     link.restart_clock();

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use kernmux_analysis::baseline::Baseline;
 use kernmux_runner::internal::{Schedule, Script, ScriptJob, ScriptReport, Shard, Step, folder_of};
 use kernmux_runner::{Dialect, Documents, Options, Result};
+use kernmux_runtime::internal::included_files;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::extras::{Extras, Finished};
@@ -72,6 +74,15 @@ struct Task<'a> {
     extras: Extras,
 }
 
+/// What a job's worker answers.
+#[derive(Serialize, Deserialize)]
+struct Outcome {
+    report: Value,
+    /// How its extras fared.
+    exit: Exit,
+    included: Vec<PathBuf>,
+}
+
 /// How each job that failed did so, by id.
 type Failures<'a> = BTreeMap<&'a str, Exit>;
 
@@ -84,12 +95,14 @@ impl ScriptRun<'_> {
         let tasks: Vec<_> = due.map(|(_, entry)| self.task(entry)).collect();
         self.prepare_outputs(&script, &tasks)?;
         let mut report = ScriptReport::new(&script, self.shard);
-        let failures = self.run_jobs(&tasks, &mut report);
+        let mut included = Vec::new();
+        let failures = self.run_jobs(&tasks, &mut report, &mut included);
         if let Some(system) = &mut report.system {
             system.real = started.elapsed().as_secs_f64();
         }
         let exit = conclude(&report, failures, self.dialect == Dialect::Kernmux);
-        output::write_report(self.report, &report).map(|()| exit)
+        let written = output::protect(&included).and_then(|()| output::write_report(self.report, &report));
+        Ok(exit.max(Exit::from_output(written)))
     }
 
     fn task<'a>(&self, entry: &'a ScriptJob) -> Task<'a> {
@@ -121,7 +134,7 @@ impl ScriptRun<'_> {
     }
 
     /// Returns the failures that the report does not show: regressions, and files that could not be written.
-    fn run_jobs<'a>(&self, tasks: &[Task<'a>], report: &mut ScriptReport) -> Failures<'a> {
+    fn run_jobs<'a>(&self, tasks: &[Task<'a>], report: &mut ScriptReport, included: &mut Vec<PathBuf>) -> Failures<'a> {
         let bar = console::progress_bar("jobs", tasks.len() as u64);
         let mut schedule = Schedule::new(0..tasks.len(), self.threads, self.queue_limit);
         let mut supervisor = Supervisor::new(self.timeout);
@@ -137,18 +150,20 @@ impl ScriptRun<'_> {
                     None
                 }
                 None if supervisor.is_idle() => break,
-                None => supervisor.next::<(Value, Exit)>(),
+                None => supervisor.next::<Outcome>(),
             };
             match news {
                 Some(News::Waiting(at)) => schedule.prepared(at),
                 Some(News::Ended(at, outcome)) => {
                     let id = tasks[at].entry.id.as_str();
                     match &outcome {
-                        Ok((_, Exit::Passed)) => {}
-                        Ok((_, exit)) => failures.extend([(id, *exit)]),
+                        Ok(done) => {
+                            included.extend_from_slice(&done.included);
+                            failures.extend((done.exit != Exit::Passed).then_some((id, done.exit)));
+                        }
                         Err(error) => console::error(&format_args!("job `{id}`: {error}")),
                     }
-                    report.add(id, outcome.map(|(report, _)| report));
+                    report.add(id, outcome.map(|done| done.report));
                     schedule.ended(at);
                     bar.inc(1);
                 }
@@ -159,8 +174,7 @@ impl ScriptRun<'_> {
         failures
     }
 
-    /// Returns the job's report, and how its extras fared.
-    fn work(&self, Task { entry, extras }: &Task, link: Link) -> Result<(Value, Exit)> {
+    fn work(&self, Task { entry, extras }: &Task, link: Link) -> Result<Outcome> {
         let started = Instant::now();
         console::set_subject(format_args!("job `{}`", entry.id));
         let inputs = &Inputs::read(&entry.recipe, entry.profile.as_deref(), entry.dir.as_deref(), self.dialect)?;
@@ -171,7 +185,11 @@ impl ScriptRun<'_> {
         log::info!("running");
         let (report, _) = job::run(&mut job, started)?;
         let exit = extras.deliver(Finished { title: &entry.id, job, report: &report, inputs, options, link });
-        Ok((serde_json::to_value(report).expect("a report is JSON"), exit))
+        Ok(Outcome {
+            report: serde_json::to_value(report).expect("a report is JSON"),
+            exit,
+            included: included_files(),
+        })
     }
 }
 

@@ -83,7 +83,10 @@ impl Scene {
     fn meaning(&self, signal: Signal) -> String {
         match (signal, self.fault_address) {
             (Signal::SIGSEGV | Signal::SIGBUS, Some(address)) => {
-                format!("invalid memory access at {address:#x}{}", self.landmark(address).unwrap_or_default())
+                let in_kernel =
+                    self.place().map(|_| ", near no buffer: check the indices of local and private arrays too");
+                let landmark = self.landmark(address).or(in_kernel.map(String::from)).unwrap_or_default();
+                format!("invalid memory access at {address:#x}{landmark}")
             }
             (Signal::SIGSEGV | Signal::SIGBUS, None) => "invalid or misaligned memory access, or stack overflow".into(),
             (Signal::SIGFPE, _) => "integer division by zero, or overflow in a division".into(),
@@ -137,6 +140,6 @@ mod tests {
         );
         assert!(fault_at(0x12ffc).contains("4 bytes before the start of buffer `y`"));
         assert!(fault_at(64).contains("null pointer"));
-        assert!(!fault_at(0x7000_0000).contains("buffer"));
+        assert!(fault_at(0x7000_0000).contains("near no buffer"));
     }
 }

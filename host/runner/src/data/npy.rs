@@ -9,7 +9,7 @@ use crate::error::refuse;
 use crate::json::{Remarks, Source};
 use crate::{Dialect, Error, Result};
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const LONGEST_HEADER: u64 = 1 << 16;
 
 /// Whether a file's name says that it is an array.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
+use kernmux_runtime::internal::included_files;
+
 use super::KernelFile;
 use super::draft::Draft;
 use crate::error::refuse;
@@ -27,7 +29,8 @@ pub fn init(kernel_file: &Path, folder: &Path, options: &Options) -> Result<Vec<
         Some(relative) => relative,
         None => {
             let name = PathBuf::from(kernel_file.file_name().unwrap_or_default());
-            let is_whole = gather(&home, &name, &mut contents)?;
+            contents.insert(name.clone(), files::read(kernel_file, limits::PROGRAM_BYTES)?);
+            let is_whole = gather_included(folder_of(kernel_file), &mut contents)?;
             if !is_whole || words.iter().any(|word| word.starts_with("-include")) {
                 words.push(format!("-I{}", home.display()));
             }
@@ -39,14 +42,15 @@ pub fn init(kernel_file: &Path, folder: &Path, options: &Options) -> Result<Vec<
     let draft = Draft::new(&String::from_utf8_lossy(&file.source.bytes), &file.signatures);
     contents.insert("recipe.json".into(), draft.recipe(&program.to_string_lossy(), compile_options).into());
     contents.insert("profile.json".into(), draft.profile().into());
-
-    let changes =
-        |(name, bytes): &(&PathBuf, &Vec<u8>)| std::fs::read(folder.join(name)).is_ok_and(|old| old != **bytes);
-    if let Some((name, _)) = contents.iter().find(changes) {
-        refuse!("{} already exists; remove it, or choose another folder with -o", folder.join(name).display());
-    }
     for (name, schema) in [("recipe.schema.json", recipe_schema()), ("profile.schema.json", profile_schema())] {
         contents.insert(name.into(), format!("{schema:#}\n").into());
+    }
+
+    let changes = |(name, new): &(&PathBuf, &Vec<u8>)| {
+        std::fs::read(folder.join(name)).is_ok_and(|old| old != **new && !is_version_of(&old, new))
+    };
+    if let Some((name, _)) = contents.iter().find(changes) {
+        refuse!("{} already exists; remove it, or choose another folder with -o", folder.join(name).display());
     }
     let write = |(name, bytes): (PathBuf, Vec<u8>)| {
         let path = folder.strip_prefix(".").unwrap_or(folder).join(name);
@@ -70,19 +74,25 @@ fn anchor_include_folders(words: &mut [String], home: &Path) {
     }
 }
 
-/// Reads `name` under `root`, and the files under `root` that it includes with quotes. Returns whether it includes no
-/// other file from there.
-fn gather(root: &Path, name: &Path, contents: &mut BTreeMap<PathBuf, Vec<u8>>) -> Result<bool> {
-    let bytes = files::read(&root.join(name), limits::PROGRAM_BYTES)?;
-    let text = String::from_utf8_lossy(&bytes).into_owned();
-    contents.insert(name.to_owned(), bytes);
-    let quoted = text.lines().filter_map(|line| {
-        line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.split('"').nth(1)
-    });
+/// Reads the files under `root` that the compiler read. Returns whether it reached no other by a path from there.
+fn gather_included(root: &Path, contents: &mut BTreeMap<PathBuf, Vec<u8>>) -> Result<bool> {
+    let root = std::path::absolute(root).map_err(|error| files::unreadable(root, error))?;
     let mut is_whole = true;
-    for header in quoted.map(|header| name.with_file_name(header)).filter(|header| root.join(header).is_file()) {
-        let stays = header.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        is_whole &= stays && (contents.contains_key(&header) || gather(root, &header, contents)?);
+    for file in included_files() {
+        match file.strip_prefix(&root) {
+            Ok(name) if name.components().any(|part| part == Component::ParentDir) => is_whole = false,
+            Ok(name) => drop(contents.insert(name.to_owned(), files::read(&file, limits::PROGRAM_BYTES)?)),
+            Err(_) => {}
+        }
     }
     Ok(is_whole)
+}
+
+/// Whether `text` is a schema that `init` wrote, perhaps in another version, for the same document as `schema`.
+fn is_version_of(text: &[u8], schema: &[u8]) -> bool {
+    let identity = |text| {
+        let schema: serde_json::Value = serde_json::from_slice(text).ok()?;
+        Some([schema.get("title")?.clone(), schema.get("description")?.clone()])
+    };
+    identity(text).is_some_and(|own| Some(own) == identity(schema))
 }

@@ -41,6 +41,7 @@ impl Compiler {
                 product
             }
         };
+        self.registry().dependencies().extend(product.report.dependencies.iter().cloned());
         if !product.report.log.trim().is_empty() {
             log::warn!("{}", product.report.log.trim_end());
         }

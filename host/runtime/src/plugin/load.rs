@@ -128,8 +128,10 @@ fn check_entries(tables: &Tables) -> Result<()> {
     if let Some(runtime) = tables.runtime {
         require!(runtime: list_devices, open_device, create_buffer, destroy_buffer, create_executable);
         require!(runtime: destroy_executable, create_kernel, create_commands, destroy_commands);
-        if runtime.run.is_none() || runtime.submit.is_some() {
-            require!(runtime: submit, wait);
+        let runs = runtime.run.is_some() || runtime.submit.is_some();
+        ensure!(runs, Unavailable, "its runtime table lacks `run`, or else `submit` and `wait`");
+        if runtime.submit.is_some() {
+            require!(runtime: wait);
         }
     }
     if let Some(images) = tables.images {

@@ -1,14 +1,15 @@
 //! Finds a plugin or a device by name, opening no more plugins than that takes.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use kernmux_abi::json::DeviceInfo;
 use once_cell::sync::OnceCell;
 
 use super::{Candidate, Config, Plugin, Purpose};
 use crate::error::{ensure, error, listed};
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, lock};
 
 static GLOBAL: OnceCell<Registry> = OnceCell::new();
 
@@ -20,6 +21,7 @@ pub struct Registry(Arc<Inner>);
 struct Inner {
     config: Config,
     slots: Vec<Slot>,
+    dependencies: Mutex<BTreeSet<PathBuf>>,
 }
 
 #[derive(Debug)]
@@ -44,7 +46,7 @@ impl Registry {
             opened: OnceCell::new(),
             listable: OnceCell::new(),
         });
-        Self(Arc::new(Inner { slots: slots.collect(), config }))
+        Self(Arc::new(Inner { slots: slots.collect(), config, dependencies: Mutex::default() }))
     }
 
     /// The registry of this process: the one installed, or else that of [`Config::from_environment`].
@@ -99,6 +101,11 @@ impl Registry {
             error!(Unavailable, "no device `{selector}`; there is {}", listed(known))
         })?;
         Device::open(self, &plugin, index)
+    }
+
+    /// The files that its compilers have read or looked for, beside their sources.
+    pub(crate) fn dependencies(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        lock(&self.0.dependencies)
     }
 
     /// The plugin called `name`, among those whose file names allow it.

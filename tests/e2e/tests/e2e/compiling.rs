@@ -87,6 +87,7 @@ fn a_killed_compiler_is_no_fault_of_the_input(sandbox: &Sandbox) {
     ramp(sandbox);
     // From the last step to the first, so that each hides the one before.
     for variable in ["KERNMUX_LLD", "KERNMUX_CLANG", "KERNMUX_CODEGEN"] {
+        sandbox.set_env("KERNMUX_CACHE_DIR", sandbox.path(&format!("{variable}.cache")));
         for (signal, code) in [("KILL", 3), ("ABRT", 2)] {
             sandbox.set_env(variable, sandbox.write_script(variable, &format!("ulimit -c 0; kill -{signal} $$")));
             sandbox.run(&[]).exits(code).says(&format!("SIG{signal}"));

@@ -9,11 +9,13 @@ pub fn trials() -> Vec<Trial> {
     trials![
         a_kernel_file_runs_with_arguments,
         an_expected_file_has_the_buffers_length,
+        a_file_that_seems_not_to_be_raw_gets_a_warning,
         an_index_names_the_buffer_to_save,
         a_late_compile_error_names_the_file_once,
         a_kernel_file_needs_its_flags,
         init_writes_a_job_that_runs_and_overwrites_nothing,
         init_finds_headers_that_it_does_not_copy,
+        init_copies_headers_however_they_are_included,
         init_copes_with_every_kind_of_parameter,
     ]
 }
@@ -34,6 +36,18 @@ fn an_expected_file_has_the_buffers_length(sandbox: &Sandbox) {
     sandbox.write("k.cl", RAMP);
     sandbox.write("long.npy", npy("<i4", &[1, 4, 7]));
     sandbox.line("run k.cl --global 2 --arg out=zeros:2 --expect out=long.npy").exits(2).says("long.npy has 12 bytes");
+}
+
+fn a_file_that_seems_not_to_be_raw_gets_a_warning(sandbox: &Sandbox) {
+    sandbox.write("k.cl", RAMP);
+    let files =
+        [("a.bin", npy("<i4", &[1, 4])), ("a.npz", b"PK\x03\x04rest".to_vec()), ("a.csv", b"1,2,3,4\n".to_vec())];
+    for (name, bytes) in files {
+        sandbox.write(name, bytes);
+        sandbox.line(&format!("run k.cl --global 2 --arg out={name}")).succeeds().says("is read as raw bytes");
+    }
+    sandbox.write("raw.bin", [1; 8]);
+    assert_eq!(sandbox.line("run k.cl --global 2 --arg out=raw.bin").succeeds().stderr, "");
 }
 
 fn an_index_names_the_buffer_to_save(sandbox: &Sandbox) {
@@ -65,6 +79,9 @@ fn init_writes_a_job_that_runs_and_overwrites_nothing(sandbox: &Sandbox) {
     sandbox.write("recipe.json", "mine");
     sandbox.line("init saxpy.cl").exits(2).says("recipe.json");
     assert_eq!(sandbox.take("recipe.json"), b"mine");
+    sandbox.write("recipe.schema.json", "{}");
+    sandbox.line("init saxpy.cl").exits(2).says("recipe.schema.json");
+    sandbox.kernmux(&["init", "saxpy.cl", "-o", "a b"]).succeeds().prints("'a b/recipe.json'");
 }
 
 fn init_finds_headers_that_it_does_not_copy(sandbox: &Sandbox) {
@@ -78,6 +95,19 @@ fn init_finds_headers_that_it_does_not_copy(sandbox: &Sandbox) {
         let next = made.succeeds().prints("--device cpu").stdout;
         sandbox.line(next.split("Next: kernmux ").nth(1).unwrap().trim()).succeeds();
     }
+}
+
+fn init_copies_headers_however_they_are_included(sandbox: &Sandbox) {
+    let headers =
+        [("a.h", "#define A 1"), ("b.h", "#include \"deep/c.h\""), ("deep/c.h", "#define C 1"), ("d.h", "#define D 1")];
+    for (name, text) in headers {
+        sandbox.write(&format!("src/{name}"), text);
+    }
+    let includes = "\u{feff}#include \"a.h\"\n#include <b.h>\n#define NAME \"d.h\"\n#include NAME";
+    sandbox.write("src/k.cl", format!("{includes}\nkernel void k(global int *out) {{ *out = A + C + D; }}"));
+    sandbox.line("init src/deep/../k.cl -o made").succeeds();
+    std::fs::remove_dir_all(sandbox.path("src")).unwrap();
+    sandbox.line("run made/recipe.json made/profile.json").succeeds();
 }
 
 fn init_copes_with_every_kind_of_parameter(sandbox: &Sandbox) {

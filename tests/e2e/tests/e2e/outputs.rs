@@ -9,6 +9,7 @@ pub fn trials() -> Vec<Trial> {
         save_writes_npy_or_raw_bytes,
         outputs_that_cannot_be_written_are_refused_first,
         no_output_replaces_a_document_or_another_output,
+        no_output_replaces_a_header,
         only_a_saved_buffer_replaces_data_and_only_a_report_a_baseline,
         a_report_on_stdout_is_alone_there,
         a_result_that_cannot_be_printed_is_an_error,
@@ -29,6 +30,7 @@ fn outputs_that_cannot_be_written_are_refused_first(sandbox: &Sandbox) {
         (["--save", "absent=x.bin"], "absent"),
         (["--report", "nowhere/r.json"], "no folder nowhere"),
         (["--html", "."], "it is a folder"),
+        (["--report", "out/"], "the name of a folder"),
     ] {
         assert_eq!(sandbox.run(&flags).exits(2).says(cause).stdout, "");
     }
@@ -47,6 +49,20 @@ fn no_output_replaces_a_document_or_another_output(sandbox: &Sandbox) {
     sandbox.line("run --script script.json --report recipe.json").exits(2).says("one of this command's inputs");
     sandbox.run(&["--report", "out.json", "--trace", "./out.json"]).exits(2).says("two outputs");
     sandbox.run(&["--report", "/dev/null", "--trace", "/dev/null"]).succeeds();
+}
+
+fn no_output_replaces_a_header(sandbox: &Sandbox) {
+    tick(sandbox, json!({}), &[]);
+    sandbox.write("step.h", "#define STEP 1");
+    sandbox.write("k.cl", "#include \"step.h\"\nkernel void tick(global int *ticks) { ticks[0] += STEP; }");
+    sandbox
+        .write_json("script.json", &json!({"jobs": [{"id": "a", "recipe": "recipe.json", "profile": "profile.json"}]}));
+    for line in
+        ["run recipe.json profile.json --report", "run --script script.json --report", "compile k.cl --target spirv -o"]
+    {
+        sandbox.line(&format!("{line} step.h")).exits(2).says("one of this command's inputs");
+    }
+    assert_eq!(sandbox.take("step.h"), b"#define STEP 1");
 }
 
 fn only_a_saved_buffer_replaces_data_and_only_a_report_a_baseline(sandbox: &Sandbox) {

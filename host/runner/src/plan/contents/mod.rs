@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use super::Buffer;
 use crate::data::npy::{self, Array};
-use crate::data::{Content, Dtype, Fill, Number, Tolerance};
+use crate::data::{Content, Dtype, Fill, Number, Tolerance, lookalike};
 use crate::document::{Binding, Init};
 use crate::error::refuse;
 use crate::json::Remarks;
@@ -157,6 +157,8 @@ impl Reader<'_, '_> {
                 self.warn(format_args!("{name} holds {} values, which are converted to {wanted}", array.dtype));
             }
             data = array.elements(wanted, name);
+        } else if let Some(kind) = lookalike(name, &data).filter(|_| skip == 0) {
+            self.warn(format_args!("{name} is read as raw bytes, but seems to be {kind}"));
         }
         match data.len() {
             0 => refuse!("{name} holds no data"),
