@@ -1,6 +1,7 @@
 //! What the passes need to know about a function. Nothing here changes it.
 
 mod bits;
+pub mod digits;
 mod divergence;
 mod flow;
 mod liveness;

@@ -71,6 +71,8 @@ pub struct Estimate<'a> {
     pub simd: Simd,
     /// For the accesses that will be merged on lanes: into how many elements.
     pub merged: IndexMap<Value, usize>,
+    /// For the addresses that are guessed to be linear: how often they are not.
+    pub misses: IndexMap<Value, f64>,
 }
 
 impl Estimate<'_> {
@@ -211,16 +213,17 @@ impl Estimate<'_> {
         let together = self.merged.get(&instruction).map_or(count, |&elements| elements as f64);
         let sorting = registers * (1.0 + together.log2());
         let moves = if self.layout.bits(ty) <= 64 { 1.0 } else { count };
-        match Access::of(instruction, self.divergence.spread(address), self.layout) {
+        let apart = if is_store { self.simd.scatter_cycles } else { self.simd.gather_cycles } * moves * lanes;
+        let guessed = match Access::of(instruction, self.divergence.spread(address), self.layout) {
             Access::Single => 1.0,
             _ if unmaskable && is_store => (2.0 + MISPREDICTION / 2.0) * count * lanes / 2.0,
             Access::Scattered if !masked && self.is_compact(instruction, width) => 2.0 * registers + sorting,
             Access::Block { step: 1 } => registers * 2.0 * cycles,
             Access::Block { step } => sorting.max(registers * step.abs() as f64 / together),
             Access::Scattered if together >= 4.0 && !masked => lanes * count / together + sorting,
-            Access::Scattered if is_store => self.simd.scatter_cycles * moves * lanes,
-            Access::Scattered => self.simd.gather_cycles * moves * lanes,
-        }
+            Access::Scattered => apart,
+        };
+        guessed + self.misses.get(&address).map_or(0.0, |share| share * (apart - guessed).max(0.0))
     }
 }
 

@@ -27,8 +27,8 @@ pub fn emit(module: &Module, processor: &Processor, kernel: &Kernel, plan: &Plan
     };
 
     let mut fixed = kernel.item.locals;
-    let shared_block = if kernel.has_barriers() { 0 } else { kernel.private.bytes() * plan.width as u64 };
-    let items = fixed.add(shared_block, SCRATCH_ALIGNMENT);
+    let fixed_items = fixed_items(kernel, plan);
+    let items = fixed.add(kernel.private.bytes() * fixed_items.unwrap_or(0), SCRATCH_ALIGNMENT);
     let (mut frame, mut values) = (Frame::default(), Vec::new());
     for parameter in &kernel.item.frame.parameters {
         values.push(match parameter.role {
@@ -52,13 +52,23 @@ pub fn emit(module: &Module, processor: &Processor, kernel: &Kernel, plan: &Plan
         argument_offsets: unpacker.offsets,
         argument_bytes: unpacker.fields.bytes(),
         local_size: kernel.item.geometry.local,
-        tile: kernel.item.geometry.tiled.then_some(kernel.regions.regions[0].steps),
+        tile: kernel.item.geometry.tile(kernel.regions.regions[0].steps),
         width: plan.width as u64,
         lane_dimension: plan.dimension,
         local_memory_bytes: kernel.item.locals.bytes(),
         fixed_bytes: fixed.bytes(),
-        item_bytes: if kernel.has_barriers() { kernel.private.bytes() } else { 0 },
+        item_bytes: if fixed_items.is_some() { 0 } else { kernel.private.bytes() },
     }
+}
+
+/// How many work-items have private memory at once, unless the runtime is to tell that from the local size.
+fn fixed_items(kernel: &Kernel, plan: &Plan) -> Option<u64> {
+    if !kernel.has_barriers() {
+        return Some(plan.width as u64);
+    }
+    let mut extents = kernel.item.geometry.folded?;
+    extents[plan.dimension] = extents[plan.dimension].next_multiple_of(plan.width as u64);
+    Some(extents.iter().product())
 }
 
 /// A function that takes the parameters of `frame`, then the launch, the units and the marker totals.

@@ -18,6 +18,8 @@ pub const PRINT: usize = offset_of!(Launch, print);
 const LEAST_GROUP_SIZE: u64 = 64;
 const MOST_GROUP_SIZE: u64 = 256;
 const WANTED_GROUPS: u64 = 8;
+/// With more, a product of two numbers of units could overflow.
+const MOST_FOLDED_ITEMS: u64 = 1 << 30;
 
 /// Where one element of an array of the launch is.
 pub const fn field(array: usize, dimension: usize) -> usize {
@@ -28,6 +30,8 @@ pub const fn field(array: usize, dimension: usize) -> usize {
 pub struct Geometry {
     /// The kernel cannot tell work-groups apart, so the whole range is one loop nest, cut into tiles at will.
     pub tiled: bool,
+    /// The extents of the ids, where they count in other dimensions than the launch has.
+    pub folded: Option<[u64; 3]>,
     dimensions: Option<u32>,
     global: Option<[u64; 3]>,
     pub local: Option<[u64; 3]>,
@@ -42,7 +46,14 @@ impl Geometry {
         };
         let given = shape.local.and_then(|local| if local == [0; 3] { shape.global.map(choose) } else { Some(local) });
         let local = signature.required_local_size.or(given);
-        Geometry { tiled, dimensions: shape.dimensions, global: shape.global, local, offset: shape.offset }
+        Geometry {
+            tiled,
+            folded: None,
+            dimensions: shape.dimensions,
+            global: shape.global,
+            local,
+            offset: shape.offset,
+        }
     }
 
     /// The value of the launch's field at `offset`.
@@ -71,7 +82,25 @@ impl Geometry {
 
     /// How many values an id takes.
     pub fn extent(&self, dimension: usize) -> Option<u64> {
-        self.known(self.extent_field(dimension))
+        self.folded.map(|extents| extents[dimension]).or_else(|| self.known(self.extent_field(dimension)))
+    }
+
+    /// Those of all ids, if they are known, and few enough to fold.
+    pub fn foldable_extents(&self) -> Option<[u64; 3]> {
+        let extents = [self.extent(0)?, self.extent(1)?, self.extent(2)?];
+        let items = extents.into_iter().fold(1, u64::saturating_mul);
+        self.folded.or((2..MOST_FOLDED_ITEMS).contains(&items).then_some(extents))
+    }
+
+    /// What to tell the runtime that a unit is, if it is no work-group, given the `steps` in which the ids count.
+    pub fn tile(&self, steps: [u64; 3]) -> Option<[u64; 3]> {
+        self.tiled.then(|| if self.folded.is_some() { [steps.iter().product(), 1, 1] } else { steps })
+    }
+
+    /// How many units the runtime counts in a folded range, and how many there are. Rows may end in partial ones.
+    pub fn folded_units(&self, steps: [u64; 3]) -> Option<[u64; 2]> {
+        let count = |sizes: [u64; 3], tile: [u64; 3]| (0..3).map(|at| sizes[at].div_ceil(tile[at])).product();
+        Some([count(self.global?, self.tile(steps)?), count(self.folded?, steps)])
     }
 
     /// A number that an id stays below.

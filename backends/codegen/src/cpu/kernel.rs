@@ -8,7 +8,7 @@ use super::passes::jam::{Jam, Rows};
 use super::passes::specialise::{Item, specialise};
 use super::passes::tallies::{self, Tallies};
 use super::passes::{
-    assumptions, block_moves, columns, counters, idle_items, inductions, interior, merge_accesses, merge_exits,
+    assumptions, block_moves, columns, counters, fold, idle_items, inductions, interior, merge_accesses, merge_exits,
     private_memory, ragged_loops, reciprocal_roots, rematerialise, tail_guard, wrapping_indices,
 };
 use super::pipelines;
@@ -72,8 +72,13 @@ impl<'a> Kernel<'a> {
         let Variant { name, signature, shape } = variant;
         let source =
             shop.module.function(&signature.name).ok_or_else(|| format!("there is no kernel `{}`", signature.name))?;
-        let item = specialise(shop.module, source, signature, shape);
+        let mut item = specialise(shop.module, source, signature, shape);
         let function = shop.processor.tune(item.function);
+        // A marker count must mean the same work in every build.
+        if shop.optimise && signature.marker_sites.is_empty() && item.geometry.foldable_extents().is_some() {
+            shop.run(function, pipelines::CONSTANTS)?;
+            fold::fold(&mut item);
+        }
         // LLVM would take it that a barrier cannot touch what an exclusive parameter points at.
         if !function.instructions().iter().any(|instruction| instruction.calls(BARRIER)) {
             item.frame.promise(function, Some(Reach::Exclusive));
@@ -183,9 +188,10 @@ impl<'a> Kernel<'a> {
         let (frame, geometry, scalar) = (&self.item.frame, &self.item.geometry, region.function);
         let (id, width) = (Role::Id(plan.dimension), plan.width as u64);
         self.merge_accesses(shop, scalar, plan.dimension)?;
-        if !geometry.extent(plan.dimension).is_some_and(|extent| extent.is_multiple_of(width)) {
-            let extent = self.item.launch(scalar, geometry.extent_field(plan.dimension));
-            tail_guard::insert(scalar, frame.get(scalar, id), extent);
+        let extent = geometry.extent(plan.dimension);
+        if !extent.is_some_and(|extent| extent.is_multiple_of(width)) {
+            let given = frame.get(scalar, Role::Launch(geometry.extent_field(plan.dimension)));
+            tail_guard::insert(scalar, frame.get(scalar, id), extent.map_or(given, Value::u64));
             shop.run(scalar, CANONICAL_FORM)?;
         }
 

@@ -10,6 +10,7 @@ mod geometry;
 mod kernel;
 mod link;
 mod lower;
+mod misses;
 mod passes;
 mod pipelines;
 mod plan;

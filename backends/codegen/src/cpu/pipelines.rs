@@ -3,6 +3,9 @@
 /// What our passes need even when optimisation is off.
 pub const ESSENTIAL: &str = "sroa,simplifycfg";
 
+/// Folds the constants of a launch, and leaves the rest as it was written.
+pub const CONSTANTS: &str = "sroa,early-cse";
+
 /// On one work-item's program, once it is specialised. Nothing here may duplicate a barrier under a condition, widen
 /// a counter, or merge into a phi what the vectoriser could see the stride of.
 pub const ITEM: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\

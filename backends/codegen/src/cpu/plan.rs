@@ -6,9 +6,8 @@ use super::cost::Estimate;
 use super::frame::Role;
 use super::passes::merge_accesses;
 use super::processor::Simd;
-use super::rows;
 use super::vectorise::Access;
-use super::{Job, Kernel, Vectorise};
+use super::{Job, Kernel, Vectorise, misses, rows};
 use crate::analysis::{Agreement, Divergence, MAX_WIDTH, Spread};
 use crate::llvm::{Layout, Opcode, Value};
 
@@ -18,6 +17,9 @@ const PRIVATE_BYTES: u64 = 256 << 10;
 const SINGLE_STORES: u64 = 512;
 /// The most lanes in a loop that they leave at different times: the more, the longer they wait for the slowest.
 const RAGGED_LANES: u64 = 32;
+/// The fewest lanes that guesses are given, and how much slower each halving is taken to make the rest.
+const FEWEST_LANES: usize = 4;
+const HALVING: f64 = 1.25;
 /// The registers that a loop is taken to need beyond the values that it keeps.
 const TEMPORARIES: u64 = 3;
 
@@ -84,7 +86,9 @@ pub fn choose(kernel: &Kernel, job: &Job, simd: Simd) -> Result<Plan, String> {
 
 fn remark(kernel: &Kernel, plan: &Candidate) -> Remark {
     let refused: Vec<&Refusal> = plan.refusals.iter().flatten().collect();
-    let how = format!("vectorised {} wide along dimension {}", plan.width, plan.dimension);
+    let folded = kernel.item.geometry.folded.map(|[x, y, z]| format!(" of the ids folded to {x} x {y} x {z}"));
+    let how =
+        format!("vectorised {} wide along dimension {}{}", plan.width, plan.dimension, folded.unwrap_or_default());
     let message = match refused.first() {
         None => how,
         Some(first) if refused.len() == plan.refusals.len() => format!("not vectorised: {}", first.reason),
@@ -106,12 +110,35 @@ fn assess(kernel: &Kernel, job: &Job, simd: Simd, dimension: usize) -> Result<Ca
     let regions = regions.collect::<Result<Vec<_>, _>>()?;
     let extent = kernel.item.geometry.extent(dimension);
     let width = job.width.unwrap_or_else(|| natural_width(kernel, &regions, simd, layout, extent)).min(MAX_WIDTH);
+    let mut best = candidate(kernel, job, simd, &regions, dimension, width);
+    // Fewer lanes hide less latency, so a guess that fails less often has to make up for that.
+    let (mut narrower, mut handicap) = (width, 1.0);
+    let miss = |width| regions.iter().any(|region| !misses::shares(region, width).is_empty());
+    while job.width.is_none() && narrower > FEWEST_LANES && miss(narrower) {
+        (narrower, handicap) = (narrower / 2, handicap * HALVING);
+        let other = candidate(kernel, job, simd, &regions, dimension, narrower);
+        if other.cycles.0 * handicap < best.cycles.0 {
+            (best, handicap) = (other, 1.0);
+        }
+    }
+    Ok(best)
+}
+
+fn candidate(
+    kernel: &Kernel,
+    job: &Job,
+    simd: Simd,
+    regions: &[Divergence],
+    dimension: usize,
+    width: usize,
+) -> Candidate {
+    let (layout, extent) = (kernel.regions.regions[0].function.layout(), kernel.item.geometry.extent(dimension));
     let padding = extent.map_or(1.0, |extent| extent.next_multiple_of(width as u64) as f64 / extent as f64);
     let forced = job.width.is_some() || job.vectorise == Vectorise::Always;
     let mut candidate = Candidate { dimension, width, refusals: Vec::new(), cycles: (0.0, 0.0) };
     for (divergence, region) in regions.iter().zip(&kernel.regions.regions) {
         let merged = merge_accesses::prospects(divergence, layout, &|pointer| region.function.is_exclusive(pointer));
-        let estimate = Estimate { divergence, layout, simd, merged };
+        let estimate = Estimate { divergence, layout, simd, merged, misses: misses::shares(divergence, width) };
         let (scalar, vector) = (estimate.scalar(), estimate.vector(width) * padding);
         let refusal = match waiting_loop(divergence) {
             Some(atomic) => Some(Refusal { reason: "a loop may wait for another work-item", line: atomic.line() }),
@@ -122,7 +149,7 @@ fn assess(kernel: &Kernel, job: &Job, simd: Simd, dimension: usize) -> Result<Ca
         candidate.cycles.1 += vector;
         candidate.refusals.push(refusal);
     }
-    Ok(candidate)
+    candidate
 }
 
 fn explain(obstacle: Option<Value>) -> Refusal {

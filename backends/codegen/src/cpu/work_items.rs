@@ -5,7 +5,7 @@ use kernmux_codegen_client::cpu_binary::SCRATCH_ALIGNMENT;
 
 use super::Kernel;
 use super::frame::Role;
-use super::geometry::{GLOBAL, GROUPS, UNITS, field};
+use super::geometry::{GROUPS, UNITS, field};
 use super::passes::barriers::FINISHED;
 use super::plan::Plan;
 use crate::llvm::{Builder, Function, IntPredicate, Opcode, Type, Value};
@@ -59,7 +59,8 @@ pub fn emit(function: Function, kernel: &Kernel, plan: &Plan, inputs: Inputs) {
             loops.arguments.insert(parameter.role, loops.launch_field(offset, parameter.ty));
         }
     }
-    loops.for_each_unit(inputs.first, inputs.end);
+    let [first, end] = loops.own_units([inputs.first, inputs.end]);
+    loops.for_each_unit(first, end);
     for tally in &kernel.tallies.all {
         tally.add_to(&loops.build, tallies, loops.arguments[&Role::Argument(tally.argument)]);
     }
@@ -84,9 +85,9 @@ impl Loops<'_> {
     fn units(&self, dimension: usize) -> Value {
         let geometry = &self.kernel.item.geometry;
         let known = match geometry.tiled {
-            true => geometry
-                .known(field(GLOBAL, dimension))
-                .map(|size| size.div_ceil(self.kernel.regions.regions[0].steps[dimension])),
+            true => {
+                geometry.extent(dimension).map(|size| size.div_ceil(self.kernel.regions.regions[0].steps[dimension]))
+            }
             false => geometry.known(field(GROUPS, dimension)),
         };
         known.map_or_else(|| self.launch_field(field(UNITS, dimension), Type::int(64)), Value::u64)
@@ -94,6 +95,19 @@ impl Loops<'_> {
 
     fn min(&self, left: Value, right: Value) -> Value {
         self.build.intrinsic("umin", &[left.ty()], &[left, right])
+    }
+
+    /// The units that stand for a range of the runtime's. The function returns here if there are none.
+    fn own_units(&self, range: [Value; 2]) -> [Value; 2] {
+        let counts = self.kernel.item.geometry.folded_units(self.kernel.regions.regions[0].steps);
+        let Some([given, own]) = counts.filter(|[given, own]| given != own) else { return range };
+        let scale =
+            |unit| self.build.binary(Opcode::LLVMUDiv, self.build.mul(unit, Value::u64(own)), Value::u64(given));
+        let ([first, end], [some, none]) = (range.map(scale), ["some", "none"].map(|name| self.build.new_block(name)));
+        self.build.branch(self.build.compare(IntPredicate::LLVMIntULT, first, end), some, none);
+        Builder::at_end(none).finish();
+        self.build.move_to(some);
+        [first, end]
     }
 
     /// Units are numbered row by row, so that the inner loop is a plain count.
@@ -147,7 +161,8 @@ impl Loops<'_> {
     }
 
     fn extent(&self, dimension: usize) -> Value {
-        self.arguments[&Role::Launch(self.kernel.item.geometry.extent_field(dimension))]
+        let geometry = &self.kernel.item.geometry;
+        geometry.extent(dimension).map_or(self.arguments[&Role::Launch(geometry.extent_field(dimension))], Value::u64)
     }
 
     /// Runs `body` for each `step` ids of a unit along one dimension, giving it the first of them divided by `step`.

@@ -49,7 +49,7 @@ impl Sum {
             return number.wrapping_mul(scale);
         }
         // The parts of a sum are no larger than it if it does not wrap, and so are not negative either.
-        let stays_either = value.no_unsigned_wrap() || value.is_disjoint_or();
+        let stays_either = (value.no_unsigned_wrap() && !value.is(Opcode::LLVMSub)) || value.is_disjoint_or();
         let extension = if extension == Extension::Either && !stays_either { Extension::Signed } else { extension };
         let exact = match extension {
             Extension::None | Extension::Either => true,
@@ -66,6 +66,7 @@ impl Sum {
                 part(0, extension, 1).wrapping_add(part(1, extension, 1))
             }
             (Some(Opcode::LLVMAdd), _) if exact => part(0, extension, 1).wrapping_add(part(1, extension, 1)),
+            (Some(Opcode::LLVMSub), _) if exact => part(0, extension, 1).wrapping_add(part(1, extension, -1)),
             (Some(Opcode::LLVMMul), Some(factor)) => part(0, extension, factor),
             (Some(Opcode::LLVMShl), Some(shift @ 0..63)) => part(0, extension, 1 << shift),
             (Some(Opcode::LLVMSExt), _) if extension != Extension::Unsigned => part(0, Extension::Signed, 1),

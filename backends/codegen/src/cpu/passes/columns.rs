@@ -20,7 +20,7 @@ pub fn jam(region: Function, rows: Rows, across: &Divergence, down: &Divergence)
     let kind = |access: Value, lanes: &Divergence| {
         Access::of(access, lanes.spread(access.address().expect("an access")), layout)
     };
-    let is_dense = |access, lanes| kind(access, lanes) == Access::Block { step: 1 };
+    let is_dense = |access, lanes| matches!(kind(access, lanes), Access::Block { step: 1 | -1 });
     accesses
         .clone()
         .find(|&access| is_dense(access, across) && !has_loop && instructions.len() <= MOST_INSTRUCTIONS)?;

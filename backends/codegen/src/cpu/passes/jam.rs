@@ -29,6 +29,16 @@ pub struct Rows {
     pub row_bytes: u64,
 }
 
+impl Rows {
+    /// How many of them to run together, if at most `most` can. Rows that are left over run apart, which takes a
+    /// second copy of the code, so a somewhat smaller group that leaves none is better.
+    fn group(&self, most: u64) -> Option<u64> {
+        let even = (2..=most).rev().find(|&count| self.extent.is_multiple_of(count));
+        let uneven = (most >= 2 && self.extent > 2 * most).then_some(most);
+        even.filter(|&count| 2 * count > most).or(uneven).or(even)
+    }
+}
+
 /// A way to jam a function.
 pub struct Jam {
     source: Function,
@@ -113,8 +123,7 @@ impl Jam {
         let (shared, held) = (Vec::from_iter(shared.into_iter().map(registers)), Some(held).filter(|&held| held > 0)?);
         let room = simd.registers.saturating_sub(SPARE_REGISTERS + shared.iter().max()?);
         let most = (room / held).min(MOST_INSTRUCTIONS / instructions.len() as u64).min(MOST_ROWS);
-        let count = (2..=most).rev().find(|&count| jam.rows.extent.is_multiple_of(count))?;
-        Some(Jam { count, saving: shared.iter().sum(), ..jam })
+        Some(Jam { count: jam.rows.group(most)?, saving: shared.iter().sum(), ..jam })
     }
 
     /// Fills `jammed`, an empty function of the source's type, whose id counts groups of rows.
@@ -127,7 +136,17 @@ impl Jam {
             copies.0.insert(parameter, self.for_each_row(&build, parameter, given));
         }
         let apart = build.new_block("apart");
-        build.jump(copies.get(blocks[0].value(), 0).as_block());
+        let (start, count) = (copies.get(blocks[0].value(), 0).as_block(), self.count);
+        let rows = if self.rows.extent.is_multiple_of(count) {
+            build.jump(start);
+            Value::u64(count)
+        } else {
+            let first = copies.get(self.rows.id, 0);
+            let is_whole = build.compare(IntPredicate::LLVMIntULT, first, Value::u64(self.rows.extent / count * count));
+            let rows = build.select(is_whole, Value::u64(count), Value::u64(self.rows.extent % count));
+            build.branch_likely(is_whole, start, apart);
+            rows
+        };
 
         // A test that the rows agree ends a block, so the copy of one may be several.
         let mut last_blocks = IndexMap::new();
@@ -144,7 +163,7 @@ impl Jam {
             }
         }
         build.move_to(apart);
-        self.run_apart(&build, copies.all(&self.source.parameters(), 0));
+        self.run_apart(&build, copies.all(&self.source.parameters(), 0), rows);
     }
 
     /// What stands for one of the source's parameters, when the jammed function is `given` this for it.
@@ -175,12 +194,12 @@ impl Jam {
         copies.0.insert(instruction, made);
     }
 
-    /// Calls the source for one row after another. `arguments` are those of the first.
-    fn run_apart(&self, build: &Builder, mut arguments: Vec<Value>) {
+    /// Calls the source for each of `rows` in turn. `arguments` are those of the first.
+    fn run_apart(&self, build: &Builder, mut arguments: Vec<Value>, rows: Value) {
         let parameters = self.source.parameters();
         let place = |wanted| parameters.iter().position(|&parameter| parameter == wanted).expect("a parameter");
         let (id, items) = (place(self.rows.id), place(self.rows.items));
-        build.repeat(Value::u64(0), Value::u64(self.count), |row| {
+        build.repeat(Value::u64(0), rows, |row| {
             arguments[id] = build.add(arguments[id], row);
             arguments[items] = build.offset(arguments[items], build.mul(row, Value::u64(self.rows.row_bytes)));
             build.call(self.source, &arguments);

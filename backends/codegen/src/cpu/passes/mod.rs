@@ -7,6 +7,7 @@ pub mod columns;
 mod copy;
 pub mod counters;
 pub mod flush_subnormals;
+pub mod fold;
 pub mod half_extremes;
 pub mod idle_items;
 pub mod inductions;

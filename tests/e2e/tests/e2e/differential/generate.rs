@@ -26,6 +26,8 @@ pub struct Kernel {
     pub bound: u64,
     /// Whether `twin` is the same buffer as `out`.
     pub aliased: bool,
+    /// Whether it takes local memory. That alone keeps the compiler from ignoring work-groups.
+    pub groups: bool,
 }
 
 impl Kernel {
@@ -45,7 +47,7 @@ impl Kernel {
         let budget = random.u32(2..12);
         let mut generator = Generator { random, groups, barriers, budget, uses: 0 };
         let marked = generator.kernel(seed, global.iter().product(), far);
-        Self { seed, marked, global, local, offset, bound, aliased }
+        Self { seed, marked, global, local, offset, bound, aliased, groups }
     }
 
     pub fn name(&self) -> String {
@@ -53,7 +55,14 @@ impl Kernel {
     }
 }
 
-fn pick<'a, T>(random: &mut Rng, choices: &'a [T]) -> &'a T {
+pub fn define(seed: u64, groups: bool, body: &str) -> String {
+    let lent = if groups { ", local uint *lent" } else { "" };
+    format!(
+        "kernel void k{seed}(global const uint *in, global uint *out, global uint *twin, int n, uint far{lent}) {{\n{body}}}\n"
+    )
+}
+
+pub fn pick<'a, T>(random: &mut Rng, choices: &'a [T]) -> &'a T {
     &choices[random.usize(..choices.len())]
 }
 
@@ -130,10 +139,7 @@ impl Generator {
             [&body, &tail].iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric())).collect();
         results.extend(extras.iter().chain(&more).filter(|(name, _)| words.contains(name)).map(|(_, text)| text));
         let results: String = results.iter().map(|text| removable("", &format!(" ^ ({text})"))).collect();
-        format!(
-            "kernel void k{seed}(global const uint *in, global uint *out, global uint *twin, local uint *lent, int n, \
-             uint far) {{\n{declarations}{body}{tail}out[{RESULT_REGION} + g] = 1{results};\n}}\n"
-        )
+        define(seed, self.groups, &format!("{declarations}{body}{tail}out[{RESULT_REGION} + g] = 1{results};\n"))
     }
 
     fn declarations(&mut self, total: u64, far: bool) -> String {

@@ -2,6 +2,7 @@
 //!
 //! `KERNMUX_FUZZ_SEEDS=FIRST..END` opts in to a long run, in which each batch takes its turn of the variants.
 
+mod flat;
 mod generate;
 mod grammar;
 mod reduce;
@@ -24,13 +25,14 @@ pub fn trials() -> Vec<Trial> {
     let oclgrind = needs::path(crate::opencl::OCLGRIND);
     let mut all = trials![
         every_width_agrees_with_the_scalar_path,
+        folded_ids_agree_with_flat_ones,
         spirv_agrees_with_source,
         marker_counts_do_not_depend_on_the_width,
         the_reducer_keeps_only_what_fails
     ];
     all.extend(oclgrind.gate(trials![the_scalar_path_agrees_with_oclgrind]));
     all.extend(needs::nvidia_gpu().gate(vec![trial("cuda::random_kernels_agree_with_the_cpu", the_gpu_agrees)]));
-    all.extend(needs::variable(SEEDS_VARIABLE).and(oclgrind).gate(trials![long_run]));
+    all.extend(needs::variable(SEEDS_VARIABLE).and(oclgrind).gate(trials![long_run, long_run_of_flat_ids]));
     all
 }
 
@@ -60,6 +62,23 @@ fn every_width_agrees_with_the_scalar_path(sandbox: &Sandbox) {
         search.compare(&kernels(seeds), variants);
     }
     search.finish();
+}
+
+/// The scalar path folds too, but no build does without optimisation.
+fn compare_flat_ids(sandbox: &Sandbox, seeds: Range<u64>) {
+    let mut search = Search::new(sandbox);
+    for batch in Vec::from_iter(seeds.map(flat::kernel)).chunks(BATCH) {
+        let forced = format!("-fvector-width={}", 4 << (batch[0].seed as usize / BATCH % 4));
+        search
+            .compare(batch, &["-cl-opt-disable", "", &forced].map(|options| Variant::new(Route::Specialised, options)));
+    }
+    search.finish();
+}
+
+fn folded_ids_agree_with_flat_ones(sandbox: &Sandbox) {
+    compare_flat_ids(sandbox, 0..40);
+    let remarks = sandbox.line("compile recipe.json --target cpu:native -o k.kmx").succeeds().stdout;
+    assert!(remarks.matches("folded").count() >= 5, "{remarks}");
 }
 
 fn the_scalar_path_agrees_with_oclgrind(sandbox: &Sandbox) {
@@ -99,14 +118,22 @@ fn the_reducer_keeps_only_what_fails(_: &Sandbox) {
     assert!(reduced.marked.len() < whole.marked.len());
 }
 
-/// Each batch runs on the scalar path, on one vector variant, and on Oclgrind or through SPIR-V.
-fn long_run(sandbox: &Sandbox) {
+fn chosen_seeds() -> Range<u64> {
     let seeds = std::env::var(SEEDS_VARIABLE).unwrap();
     let (first, end) = seeds.split_once("..").expect("seeds as FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn long_run_of_flat_ids(sandbox: &Sandbox) {
+    compare_flat_ids(sandbox, chosen_seeds());
+}
+
+/// Each batch runs on the scalar path, on one vector variant, and on Oclgrind or through SPIR-V.
+fn long_run(sandbox: &Sandbox) {
     // The widest variants take eight times as long to compile as the narrow ones, which get more turns.
     let all = vector_variants();
     let (turns, mut search) = ([&all[..], &all[..6], &all[..1]].concat(), Search::new(sandbox));
-    for batch in kernels(first.parse().unwrap()..end.parse().unwrap()).chunks(BATCH) {
+    for batch in kernels(chosen_seeds()).chunks(BATCH) {
         let turn = batch[0].seed as usize / BATCH;
         let second = if turn % 5 == 4 { Variant::new(Route::Spirv, "-cl-wfv=never") } else { oclgrind() };
         let variants = [turns[turn % turns.len()].clone(), second];

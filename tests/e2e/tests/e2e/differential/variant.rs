@@ -61,8 +61,8 @@ fn outputs(kernel: &Kernel) -> Vec<String> {
 fn launch(kernel: &Kernel) -> Value {
     let outputs = outputs(kernel);
     let far = json!({"type": "u32", "value": FAR});
-    let parameters =
-        [json!("in"), json!(outputs[0]), json!(outputs.last()), json!({"local": 512}), json!(kernel.bound), far];
+    let mut parameters = vec![json!("in"), json!(outputs[0]), json!(outputs.last()), json!(kernel.bound), far];
+    parameters.extend(kernel.groups.then(|| json!({"local": 512})));
     let mut run = job::with(job::launch(&kernel.name(), &kernel.global, &parameters), json!({"offset": kernel.offset}));
     if let Some(local) = &kernel.local {
         run["local"] = json!(local);
