@@ -114,7 +114,7 @@ impl Artifacts {
 }
 
 /// `name` without its `.` and `..`, or `None` if it is absolute or climbs out. Links are followed, as in XRT.
-fn confine(name: &Path) -> Option<PathBuf> {
+pub(crate) fn confine(name: &Path) -> Option<PathBuf> {
     let mut inside = PathBuf::new();
     for component in name.components() {
         match component {

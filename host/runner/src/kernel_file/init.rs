@@ -1,12 +1,10 @@
 //! Writes a first recipe and profile for a kernel file.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use kernmux_runtime::internal::included_files;
-
-use super::KernelFile;
 use super::draft::Draft;
+use super::{KernelFile, headers};
 use crate::error::refuse;
 use crate::files::{self, folder_of, write_atomically};
 use crate::options::split_options;
@@ -29,11 +27,12 @@ pub fn init(kernel_file: &Path, folder: &Path, options: &Options) -> Result<Vec<
         Some(relative) => relative,
         None => {
             let name = PathBuf::from(kernel_file.file_name().unwrap_or_default());
-            contents.insert(name.clone(), files::read(kernel_file, limits::PROGRAM_BYTES)?);
-            let is_whole = gather_included(folder_of(kernel_file), &mut contents)?;
-            if !is_whole || words.iter().any(|word| word.starts_with("-include")) {
+            let headers = headers::gather(kernel_file)?;
+            if headers.is_none() || words.iter().any(|word| word.starts_with("-include")) {
                 words.push(format!("-I{}", home.display()));
             }
+            contents.extend(headers.into_iter().flatten());
+            contents.insert(name.clone(), files::read(kernel_file, limits::PROGRAM_BYTES)?);
             name
         }
     };
@@ -72,20 +71,6 @@ fn anchor_include_folders(words: &mut [String], home: &Path) {
             *word = format!("{flag}{}", home.join(folder).display());
         }
     }
-}
-
-/// Reads the files under `root` that the compiler read. Returns whether it reached no other by a path from there.
-fn gather_included(root: &Path, contents: &mut BTreeMap<PathBuf, Vec<u8>>) -> Result<bool> {
-    let root = std::path::absolute(root).map_err(|error| files::unreadable(root, error))?;
-    let mut is_whole = true;
-    for file in included_files() {
-        match file.strip_prefix(&root) {
-            Ok(name) if name.components().any(|part| part == Component::ParentDir) => is_whole = false,
-            Ok(name) => drop(contents.insert(name.to_owned(), files::read(&file, limits::PROGRAM_BYTES)?)),
-            Err(_) => {}
-        }
-    }
-    Ok(is_whole)
 }
 
 /// Whether `text` is a schema that `init` wrote, perhaps in another version, for the same document as `schema`.

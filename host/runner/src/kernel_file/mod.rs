@@ -2,6 +2,7 @@
 
 mod arguments;
 mod draft;
+mod headers;
 mod init;
 
 use std::path::{Path, PathBuf};

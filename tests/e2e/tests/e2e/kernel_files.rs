@@ -46,6 +46,8 @@ fn a_file_that_seems_not_to_be_raw_gets_a_warning(sandbox: &Sandbox) {
         sandbox.write(name, bytes);
         sandbox.line(&format!("run k.cl --global 2 --arg out={name}")).succeeds().says("is read as raw bytes");
     }
+    sandbox.write("odd.csv", "1,2,3,4");
+    sandbox.line("run k.cl --global 1 --arg out=odd.csv").exits(2).says("seems to be text");
     sandbox.write("raw.bin", [1; 8]);
     assert_eq!(sandbox.line("run k.cl --global 2 --arg out=raw.bin").succeeds().stderr, "");
 }
@@ -88,7 +90,8 @@ fn init_finds_headers_that_it_does_not_copy(sandbox: &Sandbox) {
     for (header, name) in [("above.h", "A"), ("src/one/b.h", "B"), ("src/two/c.h", "C")] {
         sandbox.write(header, format!("#define {name} 1"));
     }
-    let includes = "#include \"../above.h\"\n#include <b.h>\n#include \"c.h\"";
+    sandbox.write("src/lib/up.h", "#include \"../../above.h\"");
+    let includes = "#include \"lib/up.h\"\n#include <b.h>\n#include \"c.h\"";
     sandbox.write("src/k.cl", format!("{includes}\nkernel void k(global int *out) {{ *out = A + B + C; }}"));
     for folder in ["far/away", "."] {
         let made = sandbox.kernmux(&["init", "src/k.cl", "--options", "-Ione -I two", "--device", "cpu", "-o", folder]);
@@ -98,16 +101,17 @@ fn init_finds_headers_that_it_does_not_copy(sandbox: &Sandbox) {
 }
 
 fn init_copies_headers_however_they_are_included(sandbox: &Sandbox) {
-    let headers =
-        [("a.h", "#define A 1"), ("b.h", "#include \"deep/c.h\""), ("deep/c.h", "#define C 1"), ("d.h", "#define D 1")];
-    for (name, text) in headers {
-        sandbox.write(&format!("src/{name}"), text);
+    sandbox.write("src/b.h", "#include \"deep/up.h\"");
+    sandbox.write("src/deep/up.h", "#include \"../other/c.h\"");
+    for (header, name) in [("a.h", "A"), ("other/c.h", "C"), ("d.h", "D"), ("later.h", "LATER")] {
+        sandbox.write(&format!("src/{header}"), format!("#define {name} 1"));
     }
-    let includes = "\u{feff}#include \"a.h\"\n#include <b.h>\n#define NAME \"d.h\"\n#include NAME";
+    let includes = "\u{feff}#include \"a.h\"\n#include <b.h>\n#define NAME \"d.h\"\n#include NAME\n\
+                    #ifdef FAST\n#include \"later.h\"\n#endif";
     sandbox.write("src/k.cl", format!("{includes}\nkernel void k(global int *out) {{ *out = A + C + D; }}"));
     sandbox.line("init src/deep/../k.cl -o made").succeeds();
     std::fs::remove_dir_all(sandbox.path("src")).unwrap();
-    sandbox.line("run made/recipe.json made/profile.json").succeeds();
+    sandbox.line("run made/recipe.json made/profile.json --options=-DFAST").succeeds();
 }
 
 fn init_copes_with_every_kind_of_parameter(sandbox: &Sandbox) {

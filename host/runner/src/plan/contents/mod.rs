@@ -158,7 +158,11 @@ impl Reader<'_, '_> {
             }
             data = array.elements(wanted, name);
         } else if let Some(kind) = lookalike(name, &data).filter(|_| skip == 0) {
-            self.warn(format_args!("{name} is read as raw bytes, but seems to be {kind}"));
+            let doubt = format!("{name} is read as raw bytes, but seems to be {kind}");
+            if let Some(dtype) = dtype.filter(|dtype| !data.len().is_multiple_of(dtype.size() as u64)) {
+                refuse!("{doubt}. Its {} bytes are not a whole number of {dtype} elements", data.len());
+            }
+            self.warn(doubt);
         }
         match data.len() {
             0 => refuse!("{name} holds no data"),

@@ -32,7 +32,8 @@ pub fn trials() -> Vec<Trial> {
     ];
     all.extend(oclgrind.gate(trials![the_scalar_path_agrees_with_oclgrind]));
     all.extend(needs::nvidia_gpu().gate(vec![trial("cuda::random_kernels_agree_with_the_cpu", the_gpu_agrees)]));
-    all.extend(needs::variable(SEEDS_VARIABLE).and(oclgrind).gate(trials![long_run, long_run_of_flat_ids]));
+    all.extend(needs::variable(SEEDS_VARIABLE).and(oclgrind).gate(trials![long_run]));
+    all.extend(needs::variable(SEEDS_VARIABLE).gate(trials![long_run_of_flat_ids]));
     all
 }
 
