@@ -1,6 +1,6 @@
 //! The files that must go with a copy of a program.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
 
 use kernmux_runtime::internal::included_files;
@@ -20,12 +20,12 @@ pub(super) fn gather(program: &Path) -> Result<Option<BTreeMap<PathBuf, Vec<u8>>
         // After a link, `..` leads elsewhere than it seems to.
         let is_same = |name: &PathBuf| root.join(name).canonicalize().ok() == root.join(&spelling).canonicalize().ok();
         let Some(name) = confine(&spelling).filter(is_same) else { return Ok(None) };
-        if !found.contains_key(&name) {
+        if let Entry::Vacant(entry) = found.entry(name.clone()) {
             let bytes = files::read(&root.join(&name), limits::PROGRAM_BYTES)?;
             let text = String::from_utf8_lossy(&bytes);
             let named = text.lines().filter_map(quoted_include).map(|header| name.with_file_name(header));
             pending.extend(named.filter(|header| header.is_relative() && root.join(header).is_file()));
-            found.insert(name, bytes);
+            entry.insert(bytes);
         }
     }
     Ok(Some(found))
