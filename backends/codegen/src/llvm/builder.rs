@@ -99,6 +99,15 @@ impl Builder {
         ffi!(LLVMInsertIntoBuilder(self.0, instruction.0));
     }
 
+    /// Moves the variables of `block` here. LLVM keeps in registers only those of a function's first block.
+    pub fn take_variables(&self, block: Block) {
+        block
+            .instructions()
+            .into_iter()
+            .filter(|value| value.is(Opcode::LLVMAlloca))
+            .for_each(|alloca| self.take(alloca));
+    }
+
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
         Value(ffi!(LLVMBuildBinOp(self.0, opcode, left.0, right.0, UNNAMED)))
     }

@@ -9,7 +9,7 @@ use crate::error::refuse;
 use crate::files::{self, folder_of, write_atomically};
 use crate::options::split_options;
 use crate::schema::{profile_schema, recipe_schema};
-use crate::{Error, Options, Result, limits};
+use crate::{Error, Options, Result};
 
 /// Writes `recipe.json`, `profile.json` and their schemas to `folder`, with a copy of the program and its headers if
 /// that lies elsewhere. Returns the paths. If one of them holds something else already, nothing is written.
@@ -32,7 +32,7 @@ pub fn init(kernel_file: &Path, folder: &Path, options: &Options) -> Result<Vec<
                 words.push(format!("-I{}", home.display()));
             }
             contents.extend(headers.into_iter().flatten());
-            contents.insert(name.clone(), files::read(kernel_file, limits::PROGRAM_BYTES)?);
+            contents.insert(name.clone(), file.source.bytes.to_vec());
             name
         }
     };

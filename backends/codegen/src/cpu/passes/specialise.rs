@@ -49,7 +49,7 @@ pub fn specialise(module: &Module, kernel: Function, signature: &Signature, shap
     let copies =
         copy_blocks(&kernel.entry().reachable(|_| true), function, |value| rebuild(&build, value, &mut outside));
     let body = copies[&kernel.entry().value()].as_block();
-    body.instructions().into_iter().filter(|value| value.is(Opcode::LLVMAlloca)).for_each(|alloca| build.take(alloca));
+    build.take_variables(body);
     build.jump(body);
 
     let item = Item { function, frame, geometry, locals, structs };
@@ -178,16 +178,16 @@ fn constant(build: &Builder, layout: Layout, ty: Type, bytes: &[u8]) -> Option<V
 }
 
 impl Item {
-    /// A field of the launch, as `function` sees it.
-    pub fn launch(&self, function: Function, offset: usize) -> Value {
-        self.geometry.known(offset).map_or_else(|| self.frame.get(function, Role::Launch(offset)), Value::u64)
+    /// A field of the launch.
+    fn launch(&self, offset: usize) -> Value {
+        self.geometry.known(offset).map_or_else(|| self.frame.get(self.function, Role::Launch(offset)), Value::u64)
     }
 
     fn lower_query(&self, call: Value) {
         let Some(name) = call.callee().map(Function::name) else { return };
         let build = Builder::before(call);
         let dimension = call.arguments().first().and_then(|first| first.as_uint()).unwrap_or(0) as usize;
-        let size = |array| self.launch(self.function, field(array, dimension));
+        let size = |array| self.launch(field(array, dimension));
         let counter = |role, limit| if limit == Some(1) { Value::u64(0) } else { self.frame.get(self.function, role) };
         let id = || counter(Role::Id(dimension), self.geometry.extent(dimension));
         let group = || counter(Role::Group(dimension), self.geometry.known(field(GROUPS, dimension)));
@@ -203,7 +203,7 @@ impl Item {
             primitive::LOCAL_SIZE => size(LOCAL),
             primitive::NUM_GROUPS => size(GROUPS),
             primitive::GLOBAL_OFFSET => size(OFFSET),
-            primitive::WORK_DIM => build.resize(self.launch(self.function, DIMENSIONS), call.ty(), false),
+            primitive::WORK_DIM => build.resize(self.launch(DIMENSIONS), call.ty(), false),
             primitive::PRINT => {
                 let plain = call.arguments().into_iter().map(|pointer| build.cast_pointer(pointer, Type::pointer(0)));
                 let ty = Type::function(call.ty(), &[Type::pointer(0); 2]);
