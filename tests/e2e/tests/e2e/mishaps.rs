@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
     all.extend(needs::private_mounts().gate(trials![
         a_full_disk_keeps_the_old_report_and_the_result,
         an_old_report_on_a_read_only_disk_is_refused_first,
+        a_write_protected_report_is_kept,
         a_full_disk_under_the_cache_only_costs_time,
         a_read_only_cache_serves_what_it_has,
     ]));
@@ -67,6 +68,14 @@ fn an_old_report_on_a_read_only_disk_is_refused_first(sandbox: &Sandbox) {
     let script = r#"echo old > disk/report.json; mount -o remount,ro,bind disk
         job --report disk/report.json || echo "code $?""#;
     assert_eq!(with_disk(sandbox, script).says("Read-only").stdout, "code 2\n");
+}
+
+fn a_write_protected_report_is_kept(sandbox: &Sandbox) {
+    // Root may write anything, so the job runs as an ordinary user who owns the file.
+    let script = r#"echo old > disk/report.json; chmod a-w disk/report.json
+        unshare --map-user=1 --map-group=1 "$0" run recipe.json profile.json --report disk/report.json || echo "code $?"
+        cat disk/report.json"#;
+    assert_eq!(with_disk(sandbox, script).says("Permission denied").stdout, "code 2\nold\n");
 }
 
 fn a_full_disk_under_the_cache_only_costs_time(sandbox: &Sandbox) {
