@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use kernmux_analysis::baseline::Baseline;
 use kernmux_runner::internal::{Schedule, Script, ScriptJob, ScriptReport, Shard, Step, folder_of};
 use kernmux_runner::{Dialect, Documents, Options, Result};
-use kernmux_runtime::internal::included_files;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -80,7 +79,6 @@ struct Outcome {
     report: Value,
     /// How its extras fared.
     exit: Exit,
-    included: Vec<PathBuf>,
 }
 
 /// How each job that failed did so, by id.
@@ -95,13 +93,12 @@ impl ScriptRun<'_> {
         let tasks: Vec<_> = due.map(|(_, entry)| self.task(entry)).collect();
         self.prepare_outputs(&script, &tasks)?;
         let mut report = ScriptReport::new(&script, self.shard);
-        let mut included = Vec::new();
-        let failures = self.run_jobs(&tasks, &mut report, &mut included);
+        let (failures, headers) = self.run_jobs(&tasks, &mut report);
         if let Some(system) = &mut report.system {
             system.real = started.elapsed().as_secs_f64();
         }
         let exit = conclude(&report, failures, self.dialect == Dialect::Kernmux);
-        let written = output::protect(&included).and_then(|()| output::write_report(self.report, &report));
+        let written = output::protect(&headers).and_then(|()| output::write_report(self.report, &report));
         Ok(exit.max(Exit::from_output(written)))
     }
 
@@ -133,8 +130,9 @@ impl ScriptRun<'_> {
         Ok(())
     }
 
-    /// Returns the failures that the report does not show: regressions, and files that could not be written.
-    fn run_jobs<'a>(&self, tasks: &[Task<'a>], report: &mut ScriptReport, included: &mut Vec<PathBuf>) -> Failures<'a> {
+    /// Returns the failures that the report does not show: regressions, and files that could not be written. Also
+    /// returns the jobs' headers.
+    fn run_jobs<'a>(&self, tasks: &[Task<'a>], report: &mut ScriptReport) -> (Failures<'a>, Vec<PathBuf>) {
         let bar = console::progress_bar("jobs", tasks.len() as u64);
         let mut schedule = Schedule::new(0..tasks.len(), self.threads, self.queue_limit);
         let mut supervisor = Supervisor::new(self.timeout);
@@ -157,10 +155,7 @@ impl ScriptRun<'_> {
                 Some(News::Ended(at, outcome)) => {
                     let id = tasks[at].entry.id.as_str();
                     match &outcome {
-                        Ok(done) => {
-                            included.extend_from_slice(&done.included);
-                            failures.extend((done.exit != Exit::Passed).then_some((id, done.exit)));
-                        }
+                        Ok(done) => failures.extend((done.exit != Exit::Passed).then_some((id, done.exit))),
                         Err(error) => console::error(&format_args!("job `{id}`: {error}")),
                     }
                     report.add(id, outcome.map(|done| done.report));
@@ -171,7 +166,7 @@ impl ScriptRun<'_> {
             }
         }
         bar.finish_and_clear();
-        failures
+        (failures, supervisor.into_headers())
     }
 
     fn work(&self, Task { entry, extras }: &Task, link: Link) -> Result<Outcome> {
@@ -179,17 +174,15 @@ impl ScriptRun<'_> {
         console::set_subject(format_args!("job `{}`", entry.id));
         let inputs = &Inputs::read(&entry.recipe, entry.profile.as_deref(), entry.dir.as_deref(), self.dialect)?;
         let options = &entry.options(self.options)?;
-        let mut job = inputs.prepare(options, Watcher::silent(link))?;
+        let job = inputs.prepare(options, Watcher::silent(link));
+        link.name_headers();
+        let mut job = job?;
         extras.check_buffers(&job)?;
         link.wait_for_turn();
         log::info!("running");
         let (report, _) = job::run(&mut job, started)?;
         let exit = extras.deliver(Finished { title: &entry.id, job, report: &report, inputs, options, link });
-        Ok(Outcome {
-            report: serde_json::to_value(report).expect("a report is JSON"),
-            exit,
-            included: included_files(),
-        })
+        Ok(Outcome { report: serde_json::to_value(report).expect("a report is JSON"), exit })
     }
 }
 

@@ -44,7 +44,7 @@ impl Scene {
                 Note::Job { job, title, runs } => jobs[job] = Job { title, runs, ..Job::default() },
                 Note::Buffer { job, name, addresses } => jobs[job].buffers.push((name, addresses)),
                 Note::Task(begun) => task = begun,
-                Note::Finished(_) => {}
+                Note::Headers(_) | Note::Finished(_) => {}
             }
         }
         for (job, activity) in jobs.iter_mut().zip(&board.activities) {

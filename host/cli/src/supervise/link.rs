@@ -1,6 +1,7 @@
 //! A worker's side of supervision.
 
 use kernmux_runner::internal::{Activity, RunLabel};
+use kernmux_runtime::internal::included_files;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::getppid;
 
@@ -45,6 +46,11 @@ impl Link {
 
     pub fn name_buffer(self, name: &str, address: usize, size: usize) {
         self.notes.add(&Note::Buffer { job: self.job, name: name.into(), addresses: address..address + size });
+    }
+
+    /// Tells of the headers read so far, which the supervisor then knows however the worker ends.
+    pub fn name_headers(self) {
+        self.notes.add(&Note::Headers(included_files()));
     }
 
     pub fn activity(self) -> &'static Activity {

@@ -10,6 +10,7 @@ mod notes;
 mod signals;
 mod worker;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use kernmux_runner::Result;
@@ -49,6 +50,7 @@ pub struct Supervisor {
     workers: Vec<(usize, Worker)>,
     timeout: Option<Duration>,
     signals: Signals,
+    headers: Vec<PathBuf>,
 }
 
 impl Supervisor {
@@ -56,7 +58,7 @@ impl Supervisor {
     pub fn new(timeout: Option<Duration>) -> Self {
         // Lets us reap a worker's orphans. Where it fails they are still killed.
         let _ = nix::sys::prctl::set_child_subreaper(true);
-        Self { workers: Vec::new(), timeout, signals: Signals::block() }
+        Self { workers: Vec::new(), timeout, signals: Signals::block(), headers: Vec::new() }
     }
 
     /// Starts `work` in a new worker.
@@ -73,6 +75,11 @@ impl Supervisor {
     /// Whether no worker is left.
     pub fn is_idle(&self) -> bool {
         self.workers.is_empty()
+    }
+
+    /// What the workers that have ended told through [`Link::name_headers`].
+    pub fn into_headers(self) -> Vec<PathBuf> {
+        self.headers
     }
 
     /// Waits for the next news. `None` once no worker is left.
@@ -94,7 +101,7 @@ impl Supervisor {
     fn poll<T: DeserializeOwned>(&mut self) -> Option<News<T>> {
         for (position, (id, worker)) in self.workers.iter_mut().enumerate() {
             let id = *id;
-            if let Some(result) = worker.result(self.timeout) {
+            if let Some(result) = worker.result(self.timeout, &mut self.headers) {
                 self.workers.remove(position);
                 return Some(News::Ended(id, result));
             }

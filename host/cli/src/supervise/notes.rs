@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Seek, Write};
 use std::ops::Range;
+use std::path::PathBuf;
 
 use kernmux_runner::Error;
 use kernmux_runner::internal::RunLabel;
@@ -25,6 +26,8 @@ pub enum Note {
     },
     /// What the worker is doing outside any kernel.
     Task(Option<String>),
+    /// The headers that its programs include.
+    Headers(Vec<PathBuf>),
     Finished(Result<serde_json::Value, Error>),
 }
 

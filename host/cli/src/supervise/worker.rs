@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use kernmux_runner::{Error, Result};
@@ -50,8 +51,11 @@ impl Worker {
         }
     }
 
-    /// The worker's result, if it has ended or `timeout` ends it now.
-    pub fn result<T: DeserializeOwned>(&mut self, timeout: Option<Duration>) -> Option<Result<T>> {
+    /// The worker's result, if it has ended or `timeout` ends it now. The headers that it named then join `headers`.
+    pub fn result<T>(&mut self, timeout: Option<Duration>, headers: &mut Vec<PathBuf>) -> Option<Result<T>>
+    where
+        T: DeserializeOwned,
+    {
         // The process stays unreaped for now, which keeps its group's number ours.
         let flags = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
         let ending = match waitid(Id::Pid(self.pid?), flags) {
@@ -63,6 +67,11 @@ impl Worker {
         };
         self.kill_and_reap();
         let mut notes = self.notes.read();
+        for note in &mut notes {
+            if let Note::Headers(named) = note {
+                headers.append(named);
+            }
+        }
         Some(match notes.pop() {
             // The work is done, so it does not matter if a driver then failed to shut down.
             Some(Note::Finished(result)) => result.and_then(|value| serde_json::from_value(value).map_err(unreadable)),

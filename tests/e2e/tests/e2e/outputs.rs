@@ -62,6 +62,11 @@ fn no_output_replaces_a_header(sandbox: &Sandbox) {
     {
         sandbox.line(&format!("{line} step.h")).exits(2).says("one of this command's inputs");
     }
+    for (body, code) in [("(global int *ticks) { ticks[1 << 16] = STEP; }", 3), ("(float too, float many) {}", 2)] {
+        sandbox.write("k.cl", format!("#include \"step.h\"\nkernel void tick{body}"));
+        let outcome = sandbox.line("run --script script.json --report step.h").exits(code);
+        outcome.says("1 of 1 jobs failed").says("one of this command's inputs");
+    }
     assert_eq!(sandbox.take("step.h"), b"#define STEP 1");
 }
 
