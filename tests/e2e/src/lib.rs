@@ -1,6 +1,7 @@
 //! The harness of the end-to-end tests: an install, a folder for each test, and short ways to write jobs.
 
 pub mod files;
+mod handle_guard;
 pub mod install;
 pub mod job;
 pub mod needs;

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{install, job};
+use crate::{handle_guard, install, job};
 
 /// Ends a command that hangs. It is far above what any test needs, so that a busy machine fails none.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -34,6 +34,9 @@ impl Sandbox {
         fs::create_dir(sandbox.path("")).expect("a working folder");
         sandbox.set_env("KERNMUX_CACHE_DIR", sandbox.cache());
         sandbox.set_env("XDG_DATA_HOME", sandbox.root.path().join("data"));
+        if std::env::var_os(handle_guard::EVERYWHERE).is_some() {
+            sandbox.guard_handles();
+        }
         sandbox
     }
 

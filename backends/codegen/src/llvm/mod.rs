@@ -3,7 +3,8 @@
 //! Types, values and blocks are plain copyable handles into a context that belongs to the thread and is never
 //! freed. The one rule, which the compiler cannot check and this crate's passes keep: a handle is not used after its
 //! object is erased, its module is dropped, or [`Module::run_passes`] may have removed it, and a method documented
-//! for one kind of value is called on that kind only.
+//! for one kind of value is called on that kind only. A lazy filter over [`Function::instructions`] breaks the rule if
+//! one instruction's turn erases a later one. The end-to-end tests have a guard that finds such uses.
 
 /// Calls LLVM.
 macro_rules! ffi {

@@ -80,6 +80,7 @@ fn run_with_the_checkout_hidden(sandbox: &Sandbox, prefix: &str) {
     copy_demo(sandbox);
     let script = format!(r#"mount -t tmpfs empty "$0" && {prefix}/bin/kernmux {DEMO}"#);
     let mut hidden = sandbox.command("unshare");
+    hidden.env_remove("KERNMUX_CODEGEN");
     Outcome::of(hidden.args(["-rm", "sh", "-c", &script]).arg(install::checkout())).succeeds().prints(DEMO_PASSED);
 }
 

@@ -33,6 +33,7 @@ mod samples;
 mod scripts;
 mod sdk_examples;
 mod spirv;
+mod stale_handles;
 mod supervision;
 mod xrt;
 mod xrt_runner;
@@ -68,6 +69,7 @@ fn main() -> std::process::ExitCode {
         scripts::trials(),
         sdk_examples::trials(),
         spirv::trials(),
+        stale_handles::trials(),
         supervision::trials(),
         xrt::trials(),
         xrt_runner::trials(),

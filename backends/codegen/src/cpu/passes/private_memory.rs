@@ -36,7 +36,10 @@ impl Frame {
 /// Adds the variables to `fields`.
 pub fn relocate(function: Function, frame: &Frame, fields: &mut Fields) {
     let layout = function.layout();
-    for alloca in function.instructions().into_iter().filter(|instruction| instruction.is(Opcode::LLVMAlloca)) {
+    // Picked out first, since each one's turn erases other instructions.
+    let mut variables = function.instructions();
+    variables.retain(|instruction| instruction.is(Opcode::LLVMAlloca));
+    for alloca in variables {
         let alignment = alloca.alignment().min(SCRATCH_ALIGNMENT);
         let count = alloca.operand(0).as_uint().unwrap_or(1);
         let size = (layout.size(alloca.allocated_type()) * count).next_multiple_of(alignment);
